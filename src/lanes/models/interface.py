@@ -1,0 +1,47 @@
+"""What every model takes and gives: the Messages API's own request and message."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any, Protocol
+
+Message = dict[str, Any]
+"""A whole reply in the API's shape. It stays a dict because its content must be echoed with nothing lost."""
+
+OnStart = Callable[[Mapping[str, str]], None]
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    lane: str
+    turn: int
+    body: bytes
+    """The JSON body of a streaming `POST /v1/messages`."""
+
+
+class Model(Protocol):
+    async def send(self, request: Request, on_start: OnStart) -> Message:
+        """Make one attempt, or raise `ModelError`. Calls `on_start` with the response's headers as the reply begins."""
+
+
+class Trouble(Enum):
+    PASSING = auto()
+    """Worth another attempt."""
+    RATE_LIMIT = auto()
+    """Worth another attempt, once every lane has paused."""
+    TOO_LONG = auto()
+    """The conversation does not fit the context window."""
+    REQUEST = auto()
+    """This lane's request will never be accepted."""
+    ACCOUNT = auto()
+    """No lane's request will be: a bad key, no credit, an unknown model."""
+
+
+class ModelError(Exception):
+    """An attempt that brought no usable reply. Unless it was surely `unbilled`, its whole hold stays charged."""
+
+    def __init__(self, message: str, trouble: Trouble, *, unbilled: bool, retry_after_s: float | None = None) -> None:
+        super().__init__(message)
+        self.trouble = trouble
+        self.unbilled = unbilled
+        self.retry_after_s = retry_after_s

@@ -1,0 +1,89 @@
+"""What a lane is asked to do, what it may spend, and the ways it can end."""
+
+from enum import StrEnum
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+
+from ..tools.findings import Record
+from ..tools.lines import Lines
+
+Effort = Literal["low", "medium", "high", "xhigh", "max"]
+Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Count = Annotated[int, Field(ge=0)]
+
+
+class Spec(Record):
+    """A value that a user writes, where a mistyped field must not pass in silence."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class Budget(Spec):
+    """The limits of one lane. A field left out comes from the tier, and zero means zero."""
+
+    max_turns: Count | None = None
+    max_tool_calls: Count | None = None
+    max_usd: Amount | None = None
+    max_seconds: Amount | None = None
+
+
+class Lane(Spec):
+    """One isolated line of inquiry, with its own conversation, notes and budget."""
+
+    name: Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\p{C}]+$", max_length=120)]
+    focus: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100_000)]
+    """What to look for, as you would brief a colleague."""
+    paths: list[str] = Field(default_factory=list)
+    """Globs that narrow the audit's scope for this lane. It can still read the rest."""
+    budget: Budget = Field(default_factory=Budget)
+    tools: list[str] | None = None
+    """The names of the only tools that it may call. By default, every tool that only reads."""
+    model: str | None = None
+    effort: Effort | None = None
+    answer: type[BaseModel] | None = Field(default=None, exclude=True)
+    """The type of its last reply, in place of a summary."""
+    web_searches: Count = 0
+    """How many web searches it may make."""
+
+
+class Role(StrEnum):
+    PLAN = "plan"
+    HUNT = "hunt"
+    MERGE = "merge"
+    VERIFY = "verify"
+    REMEMBER = "remember"
+
+
+class Assignment(Record):
+    """A lane as the orchestrator hands it out."""
+
+    lane: Lane
+    role: Role = Role.HUNT
+    source: list[Lines] = Field(default_factory=list)
+    """Code that opens its first message. Lanes with the same source share one cached copy."""
+    files: list[str] | None = None
+    """The paths that it is to audit, where the orchestrator chose them. Otherwise `lane.paths` says."""
+    topics: list[str] = Field(default_factory=list)
+    """The presets whose leads are its own; empty for all."""
+    background: str = ""
+    """What earlier lanes wrote, which it gets as untrusted data."""
+    share_usd: float | None = None
+    """A soft limit, which applies only while the run is short of money."""
+
+    @property
+    def name(self) -> str:
+        return self.lane.name
+
+
+class Ending(StrEnum):
+    FINISHED = "finished"
+    WRAPPED_UP = "wrapped_up"
+    OUT_OF_MONEY = "out_of_money"
+    REFUSED = "refused"
+    FAILED = "failed"
+    INTERRUPTED = "interrupted"
+
+    @property
+    def complete(self) -> bool:
+        return self in (Ending.FINISHED, Ending.WRAPPED_UP)
