@@ -1,0 +1,20 @@
+"""The audited repository as data: which files there are, how each stands in the audit, and their text."""
+
+from .changes import Change, Removal
+from .scope import Scope, read_scope_file
+from .snapshot import Snapshot
+from .source import Source, Standing
+from .survey import take_snapshot
+from .text import read_user_file
+
+__all__ = [
+    "Change",
+    "Removal",
+    "Scope",
+    "Snapshot",
+    "Source",
+    "Standing",
+    "read_scope_file",
+    "read_user_file",
+    "take_snapshot",
+]
