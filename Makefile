@@ -1,0 +1,28 @@
+PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3.11 python; do \
+	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$python && break; done)
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+
+.PHONY: demo test lint
+
+demo: .venv/.installed
+	$(BIN)/laneaudit audit examples/shop --offline
+
+test: .venv/.dev
+	$(BIN)/pytest --numprocesses auto --dist worksteal
+
+lint: .venv/.dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy src
+
+.venv/.installed: pyproject.toml constraints.txt
+	test -x $(BIN)/pip || $(or $(PYTHON),$(error laneaudit needs Python 3.11 or newer: name one with PYTHON=...)) -m venv .venv
+	$(INSTALL) --constraint constraints.txt --editable .
+	@touch $@
+
+# pip learnt --group in 25.1.
+.venv/.dev: .venv/.installed
+	$(INSTALL) 'pip>=25.1'
+	$(INSTALL) --constraint constraints.txt --editable '.[temporal]' --group dev
+	@touch $@
