@@ -1,0 +1,106 @@
+"""The prompts: the one that all lanes share, a focus for each preset, and a brief for each other role."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+from enum import Enum, auto
+from importlib.resources import files
+from pathlib import PurePosixPath
+from typing import Literal
+
+from ...errors import SetupError
+from ..spec import Lane
+
+__all__ = ["PRESETS", "SYSTEM_PROMPT", "Preset", "brief", "preset_lane"]
+
+
+class Kind(Enum):
+    """What a file is, as far as choosing presets goes."""
+
+    APPLICATION = auto()
+    NATIVE = auto()
+    TEMPLATE = auto()
+    SCRIPT = auto()
+    CONFIGURATION = auto()
+    CONTRACT = auto()
+
+
+_SUFFIXES = {
+    Kind.CONTRACT: ".sol .vy .vyi .yul .huff .cairo .move .sw .fc .tact",
+    Kind.NATIVE: ".c .h .cc .cpp .cxx .hh .hpp .hxx .inl .m .mm .cu .rs .zig .pyx .s .asm",
+    Kind.TEMPLATE: ".html .htm .jinja .jinja2 .j2 .hbs .handlebars .mustache .ejs .pug .twig .liquid .njk .tmpl .tpl",
+    Kind.SCRIPT: ".sh .bash .zsh .ps1 .bat .cmd",
+    Kind.CONFIGURATION: ".yml .yaml .toml .json .jsonc .json5 .ini .cfg .conf .config .properties .xml .plist .env "
+    ".tf .tfvars .hcl .bicep .nix .gradle .mk .cmake .service .dockerfile .txt .mod .csproj",
+}
+_CONFIGURATION_NAMES = ("dockerfile", "containerfile", "makefile", "jenkinsfile", "procfile", "caddyfile", "gemfile")
+
+
+def _kind(path: str) -> Kind:
+    file = PurePosixPath(path.lower())
+    for kind, suffixes in _SUFFIXES.items():
+        if file.suffix in suffixes.split():
+            return kind
+    if file.name.split(".")[0] in _CONFIGURATION_NAMES or (file.name.startswith(".") and not file.suffix):
+        return Kind.CONFIGURATION
+    return Kind.APPLICATION
+
+
+def _text(name: str) -> str:
+    return (files(__name__) / f"{name}.md").read_text(encoding="utf-8").strip()
+
+
+@dataclass(frozen=True)
+class Preset:
+    """A ready-made line of inquiry. Its focus stands alone, so several can be joined into one lane."""
+
+    name: str
+    summary: str
+    kinds: frozenset[Kind]
+
+    @property
+    def focus(self) -> str:
+        return _text(self.name)
+
+    def fits(self, path: str) -> bool:
+        """Whether such flaws are found in a file of this type. Every file fits at least one preset."""
+        return _kind(path) in self.kinds
+
+
+_CODE = frozenset({Kind.APPLICATION, Kind.NATIVE})
+_CONTRACTS = frozenset({Kind.CONTRACT})
+
+PRESETS: Mapping[str, Preset] = {
+    name: Preset(name, summary, frozenset(kinds))
+    for name, summary, kinds in (
+        ("injection", "Input that is run as SQL, shell, HTML or code", _CODE | {Kind.TEMPLATE, Kind.SCRIPT}),
+        ("access-control", "Authentication, sessions, roles and ownership checks", _CODE),
+        ("data-exposure", "Secrets and private data that reach the wrong reader", _CODE | {Kind.TEMPLATE}),
+        ("cryptography", "Weak or misused ciphers, hashes, tokens, randomness and TLS", _CODE),
+        ("files-and-requests", "Paths, uploads, archives, redirects and outbound requests", _CODE),
+        ("business-logic", "Broken rules of the product, races and unbounded work", _CODE),
+        ("memory-safety", "Bounds, lifetimes and integer errors in native code", {Kind.NATIVE}),
+        ("configuration", "CI workflows, containers, infrastructure and settings", {Kind.CONFIGURATION, Kind.SCRIPT}),
+        ("reentrancy", "Contracts: reentrancy, external calls and odd tokens", _CONTRACTS),
+        ("contract-access", "Contracts: permissions, initialisers and upgrades", _CONTRACTS),
+        ("arithmetic", "Contracts: rounding, units, shares and accounting", _CONTRACTS),
+        ("oracles", "Contracts: prices, slippage, liquidations and incentives", _CONTRACTS),
+        ("signatures", "Contracts: signatures, proofs, replay and cross-chain messages", _CONTRACTS),
+    )
+}
+
+SYSTEM_PROMPT = _text("system")
+
+
+def preset_lane(name: str) -> Lane:
+    """The lane of the preset with this name, in any letter case."""
+    wanted = name.strip().lower()
+    if preset := PRESETS.get(wanted):
+        return Lane(name=preset.name, focus=preset.focus)
+    hint = "".join(f" Did you mean {nearest}?" for nearest in get_close_matches(wanted, PRESETS, n=1, cutoff=0.5))
+    raise SetupError(f"There is no preset lane {name!r}.{hint} The presets are: {', '.join(PRESETS)}.")
+
+
+def brief(name: Literal["planner", "verifier", "judge", "sweep", "variants", "remember"]) -> str:
+    """The focus of one of the orchestrator's own lanes. Whatever the lane is to work on goes after it."""
+    return _text(f"briefs/{name}")
