@@ -1,0 +1,62 @@
+"""A report as text in each format, and as the files of a run folder."""
+
+import io
+import json
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Literal, assert_never
+
+from rich.console import Console
+
+from ..errors import StorageError
+from ..orchestrator.report import Report, Turn
+from .escapes import plain_json
+from .markdown import markdown
+from .sarif import sarif
+from .terminal.findings import print_report
+
+Format = Literal["text", "json", "markdown", "sarif"]
+
+
+def render(report: Report, format: Format) -> str:  # noqa: A002
+    """The whole report, ending in a newline, and safe to print to a terminal or a CI log."""
+    match format:
+        case "text":
+            text = io.StringIO()
+            print_report(report, Console(file=text, width=100, color_system=None, force_jupyter=False))
+            return text.getvalue()
+        case "json":
+            return plain_json(report.model_dump_json(indent=2, ensure_ascii=True)) + "\n"
+        case "markdown":
+            return markdown(report)
+        case "sarif":
+            return plain_json(json.dumps(sarif(report), indent=2)) + "\n"
+        case _:
+            assert_never(format)
+
+
+def write_reports(report: Report, folder: Path, turns: Mapping[str, Sequence[Turn]]) -> None:
+    """Write the four report files. JSON goes first, so that the result is safe whatever befalls the others."""
+    from .html.page import page  # Only this format needs Jinja and Pygments, which are slow to import.
+
+    try:
+        _replace(folder / "report.json", render(report, "json"))
+        _replace(folder / "report.md", render(report, "markdown"))
+        _replace(folder / "report.sarif", render(report, "sarif"))
+        _replace(folder / "report.html", page(report, folder, turns))
+    except OSError as error:
+        raise StorageError(
+            f"Could not write the reports in {folder}: {error.strerror}. Put that right, then run `laneaudit report` on it."
+        ) from error
+
+
+def _replace(path: Path, text: str) -> None:
+    """The new file is owner-only from the start, and a rename replaces a link instead of following it."""
+    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    try:
+        with open(descriptor, "wb") as file:
+            file.write(text.encode())
+        Path(name).replace(path)
+    finally:
+        Path(name).unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""One self-contained page: findings, coverage, cost and the trace."""

@@ -1,0 +1,1 @@
+"""Findings, plans and traces for a terminal or a CI log."""

@@ -1,0 +1,106 @@
+"""A report in the manner of a compiler's diagnostics."""
+
+import textwrap
+from collections.abc import Iterator
+
+from rich.cells import cell_len
+from rich.console import Console
+
+from ...orchestrator.report import Report
+from ...tools.findings import Finding, Location, Severity
+from .. import wording
+from ..escapes import one_line, plain
+from .lines import BLANK, Line, print_lines, wrapped
+
+_COLOURS = {
+    Severity.CRITICAL: "bold magenta",
+    Severity.HIGH: "bold red",
+    Severity.MEDIUM: "bold yellow",
+    Severity.LOW: "bold cyan",
+    Severity.INFO: "bold blue",
+}
+_FRAME = "blue"
+_QUOTE_LINES = 12
+_LINE_CHARS = 240
+_NAMES = 5
+
+
+def print_report(report: Report, console: Console) -> None:
+    print_lines(_report(report, console.width), console)
+
+
+def _report(report: Report, width: int) -> Iterator[Line]:
+    yield from _status(report, width)
+    for finding in report.findings:
+        yield BLANK
+        yield from _finding(finding, width)
+    yield from _dismissed(report, width)
+    if gaps := list(wording.gaps(report)):
+        yield from (BLANK, [("Left out", "bold")])
+        for gap in gaps:
+            names = f": {wording.some(gap.names, _NAMES)}" if gap.serious else ""
+            yield from wrapped(gap.heading + names, width, "  ", "" if gap.serious else "dim")
+    yield BLANK
+    if report.findings:
+        # By now the top has scrolled away.
+        yield from _status(report, width)
+    yield [(wording.tally(report), "bold")]
+    yield [(wording.bill(report), "dim")]
+
+
+def _status(report: Report, width: int) -> Iterator[Line]:
+    yield [
+        (wording.status(report), "bold green" if report.complete else "bold red"),
+        (f": {wording.reading(report)}", ""),
+    ]
+    for caution in wording.cautions(report):
+        yield from wrapped(caution, width, "  - ", "yellow")
+
+
+def _finding(finding: Finding, width: int) -> Iterator[Line]:
+    colour = _COLOURS[finding.severity]
+    cwe = f"[{one_line(finding.cwe)}]" if finding.cwe else ""
+    yield [(finding.severity + cwe, colour), (f": {one_line(finding.title)}", "bold")]
+    margin = " " * max((len(str(location.end_line)) for location in finding.locations), default=1)
+    for location in finding.locations[:1]:
+        inside = f" in {one_line(location.function)}" if location.function else ""
+        yield [(f"{margin}--> ", _FRAME), (wording.place(location), ""), (inside, "dim")]
+        yield from _source(location, margin, colour)
+    notes = [finding.description, *(f"{label.lower()}: {text}" for label, text in wording.details(finding))]
+    if related := finding.locations[1:]:
+        notes.append(f"related: {wording.some([wording.place(location) for location in related], _NAMES)}")
+    for note in notes:
+        yield from wrapped(note, width, f"{margin} = ", lead_style=_FRAME)
+    facts = [finding.verdict, f"id {finding.id}"]
+    if finding.lanes:
+        facts.append(f"from {wording.some(finding.lanes, _NAMES)}")
+    if finding.duplicates:
+        facts.append(f"{wording.count(len(finding.duplicates), 'duplicate')} merged")
+    yield from wrapped("; ".join(facts), width, f"{margin} = ", "dim", _FRAME)
+
+
+def _source(location: Location, margin: str, colour: str) -> Iterator[Line]:
+    if not location.quote:
+        return
+    lines = textwrap.dedent(location.quote.expandtabs(4)).rstrip().split("\n")
+    yield [(f"{margin} |", _FRAME)]
+    for number, line in enumerate(lines[:_QUOTE_LINES], location.start_line):
+        bar = "| " if len(lines) > 1 else ""
+        yield [(f"{number:>{len(margin)}} | ", _FRAME), (bar, colour), (wording.clip(line, _LINE_CHARS), "")]
+    if len(lines) == 1:
+        yield [(f"{margin} | ", _FRAME), ("^" * cell_len(plain(lines[0][:_LINE_CHARS])), colour)]
+    elif len(lines) > _QUOTE_LINES:
+        yield [(f"{margin} | ", _FRAME), (f"... {wording.count(len(lines) - _QUOTE_LINES, 'more line')}", "dim")]
+    else:
+        yield [(f"{margin} |", _FRAME)]
+
+
+def _dismissed(report: Report, width: int) -> Iterator[Line]:
+    """Rejected findings stay in view, since a verifier can be wrong. The user chose the suppressed ones."""
+    if report.rejected:
+        yield from (BLANK, [("Rejected by the verifier", "bold")])
+    for finding in report.rejected:
+        places = "".join(f" ({wording.place(location)})" for location in finding.locations[:1])
+        yield [(f"  {finding.severity}: {one_line(finding.title)}", ""), (places, "dim")]
+        guard = f" Guard: {wording.place(finding.guard)}" if finding.guard else ""
+        yield from wrapped(finding.verdict_reason + guard, width, "    ", "dim")

@@ -1,0 +1,135 @@
+"""The sentences and figures that every format shares, so that no two can tell a different story."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ..lanes.spec import Ending
+from ..orchestrator.report import Report
+from ..tools.findings import Finding, Location, Severity
+from .escapes import one_line
+
+OFFLINE = "Offline run: these are rule matches that no model reviewed."
+
+
+class Gap(NamedTuple):
+    """Things that the audit left out or saw only in part, all for one reason."""
+
+    heading: str
+    names: Sequence[str]
+    serious: bool = False
+    """It limits the audit of code that is in scope, so even the briefest format gives names."""
+
+
+def status(report: Report) -> str:
+    if report.complete:
+        return "Audit complete"
+    return "Audit incomplete (interrupted)" if report.interrupted else "Audit incomplete"
+
+
+def reading(report: Report) -> str:
+    coverage = report.coverage
+    changed = f" changed since {one_line(report.diff)}" if report.diff else ""
+    if not coverage.lines:
+        return f"no code in scope{changed}"
+    return f"read {coverage.percent:g}% of {count(coverage.lines, 'line')} in {count(len(coverage.files), 'file')}{changed}"
+
+
+def headline(report: Report) -> str:
+    return f"{status(report)}: {reading(report)}"
+
+
+def cautions(report: Report) -> list[str]:
+    """What a reader must know before trusting the list of findings."""
+    lines = [OFFLINE] if report.offline else []
+    if report.usd_to_finish and not report.complete:
+        lines.append(f"Finishing would cost about {dollars(report.usd_to_finish)}.")
+    return [*map(one_line, report.problems), *lines]
+
+
+def tally(report: Report) -> str:
+    """Such as "3 findings (1 high, 2 low), 1 rejected". It never calls an incomplete audit clean."""
+    severities = Counter(finding.severity for finding in report.findings)
+    if severities:
+        each = ", ".join(f"{severities[severity]:,} {severity}" for severity in Severity if severity in severities)
+        found = f"{count(len(report.findings), 'finding')} ({each})"
+    else:
+        found = "No findings" if report.complete else "Nothing found so far, which is not a clean result"
+    others = {
+        "rejected": report.rejected,
+        "suppressed": report.suppressed,
+        "fixed since the baseline": report.fixed,
+        "in the baseline with unknown status": report.unknown,
+    }
+    return ", ".join([found, *(f"{len(items):,} {label}" for label, items in others.items() if items)])
+
+
+def bill(report: Report) -> str:
+    spent = f"{dollars(report.cost_usd)} of {dollars(report.max_usd)}"
+    if report.unconfirmed_usd:
+        spent += f" (and up to {dollars(report.unconfirmed_usd)} unconfirmed)"
+    return f"{spent}, {count(len(report.lanes), 'lane')}, {duration(report.seconds)}"
+
+
+def gaps(report: Report) -> Iterator[Gap]:
+    coverage = report.coverage
+    unread = [
+        f"{path} ({file.lines - file.lines_read:,} of {count(file.lines, 'line')})"
+        for path, file in coverage.files.items()
+        if file.lines_read < file.lines
+    ]
+    limited = [f"{name} ({lane.reason})" for name, lane in report.lanes.items() if lane.ending is Ending.WRAPPED_UP]
+    unparsed = [f"{path} ({reason})" for path, reason in coverage.unparsed.items()]
+    for noun, what, names in (
+        ("file", "with unread lines", unread),
+        ("lane", "wrapped up at a limit", limited),
+        ("file", "not parsed", unparsed),
+        ("import", "not resolved", coverage.unresolved_imports),
+    ):
+        if names:
+            yield Gap(f"{count(len(names), noun)} {what}", names, serious=True)
+    for what, groups in (("out of scope", coverage.out_of_scope), ("ignored", coverage.ignored)):
+        for reason, paths in groups.items():
+            yield Gap(f"{count(len(paths), 'path')} {what}: {one_line(reason)}", paths)
+
+
+def details(finding: Finding) -> list[tuple[str, str]]:
+    """The labelled paragraphs that follow a finding's description."""
+    paragraphs = [
+        ("Attack path", finding.attack_path),
+        ("Impact", finding.impact),
+        ("Fix", finding.recommendation),
+        (finding.verdict.capitalize(), finding.verdict_reason),
+        ("Suppressed", finding.suppression or ""),
+    ]
+    return [(label, text) for label, text in paragraphs if text.strip()]
+
+
+def place(location: Location) -> str:
+    end = f"-{location.end_line}" if location.end_line > location.start_line else ""
+    return f"{one_line(location.path)}:{location.start_line}{end}"
+
+
+def some(names: Sequence[str], most: int) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(one_line, names[:most])) + more
+
+
+def clip(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[:most]}... ({count(len(text) - most, 'more character')})"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def dollars(amount: float) -> str:
+    return f"${amount:.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 1:
+        return f"{seconds * 1000:.0f} ms"
+    if seconds < 60:
+        return f"{seconds:.1f} s"
+    return "{} min {} s".format(*divmod(round(seconds), 60))
