@@ -1,0 +1,144 @@
+"""Questions about the code: where is this defined, who calls it, what does it call."""
+
+import difflib
+import json
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import cached_property
+
+from .definitions import CallSite, Definition, Edge
+from .graph import Graph
+
+_SEPARATOR = re.compile(r"::|->|[.#/\\:]")
+
+
+class Index:
+    """Made by `build_index`. It never changes, so lanes and threads can share it."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.unparsed: Mapping[str, str] = graph.unparsed
+        """The files that a parser failed on, each with the reason. They have no definitions."""
+        self.unresolved_imports: list[str] = graph.unresolved_imports
+        """Imports of the project's own files that lead nowhere, as written."""
+        self._graph = graph
+        self._numbered: list[Definition] = []
+        self._by_path: dict[str, list[Definition]] = defaultdict(list)
+        self._by_name: dict[str, list[Definition]] = defaultdict(list)
+        for row in graph.definitions:
+            definition = Definition._make((*row[:-1], self._numbered[row[-1]] if row[-1] >= 0 else None))
+            self._numbered.append(definition)
+            if definition.kind != "module":
+                self._by_path[definition.path].append(definition)
+                self._by_name[definition.name].append(definition)
+        self._numbers = {definition: number for number, definition in enumerate(self._numbered)}
+        self._incoming: dict[int, list[int]] = defaultdict(list)
+        self._outgoing: dict[int, list[int]] = defaultdict(list)
+        for number, (caller, callee, _, kind, _) in enumerate(graph.edges):
+            self._outgoing[caller].append(number)
+            self._incoming[callee].append(number)
+            if kind == "constructor" and self._numbered[callee].kind == "constructor":
+                self._incoming[graph.definitions[callee][-1]].append(number)
+
+    def definitions(self, path: str) -> list[Definition]:
+        """Everything that a file defines, nested or not, in the order written."""
+        return list(self._by_path.get(path, ()))
+
+    def functions(self, path: str) -> list[Definition]:
+        return [definition for definition in self._by_path.get(path, ()) if definition.is_function]
+
+    def find(self, name: str, path: str | None = None) -> list[Definition]:
+        """The definitions of `f`, `Class.f`, `Class::f` or `package.module.Class.f`. The project's own come first."""
+        found = self._by_name.get(name)
+        if not found:
+            parts = _SEPARATOR.split(name.partition("(")[0].strip())
+            found = [d for d in self._by_name.get(parts[-1], ()) if _dotted(d).endswith("." + ".".join(parts))]
+        return [definition for definition in found if path in (None, definition.path)]
+
+    def nearest(self, name: str) -> list[str]:
+        """A few defined names that look like `name`."""
+        name = _SEPARATOR.split(name.partition("(")[0].strip())[-1][:100].lower()
+        spellings = self._spellings
+        # A slip leaves the start or the end of a name intact, and comparing with every name takes far longer.
+        alike = [
+            known
+            for length in range(len(name) - 3, len(name) + 4)
+            for known in spellings.get(length, ())
+            if known[:2] == name[:2] or known[-2:] == name[-2:]
+        ]
+        matches = difflib.get_close_matches(name, alike, n=5, cutoff=0.7)
+        return [spelling for match in matches for spelling in spellings[len(match)][match]]
+
+    def enclosing(self, path: str, line: int) -> Definition | None:
+        """The innermost definition around a line."""
+        definitions = self._by_path.get(path, [])
+        after = bisect_right(definitions, line, key=lambda definition: definition.start_line)
+        definition = definitions[after - 1] if after else None
+        while definition and definition.end_line < line:
+            definition = definition.parent
+        return definition
+
+    def callers(self, definition: Definition) -> list[Edge]:
+        """The edges into a function, or those that construct a class. One for each call site."""
+        return [self._edge(number) for number in self._incoming.get(self._numbers[definition], ())]
+
+    def callees(self, definition: Definition) -> list[Edge]:
+        return [self._edge(number) for number in self._outgoing.get(self._numbers[definition], ())]
+
+    def unresolved_calls(self, name: str) -> list[CallSite]:
+        """Calls by the plain name of some definition that may lead to it, though no edge says so."""
+        return [CallSite(self._numbered[caller], line) for caller, line in self._graph.unresolved_calls.get(name, ())]
+
+    def bases(self, definition: Definition) -> list[Definition]:
+        """The direct bases of a class, as far as they are in the index."""
+        return [self._numbered[base] for base in self._graph.bases.get(self._numbers[definition], ())]
+
+    def imports(self, path: str) -> list[str]:
+        """The paths of the files that a file imports."""
+        return list(self._graph.imports.get(path, ()))
+
+    @cached_property
+    def edges(self) -> list[Edge]:
+        return [self._edge(number) for number in range(len(self._graph.edges))]
+
+    @cached_property
+    def entry_points(self) -> list[Definition]:
+        """Those of the project's own files, tests included."""
+        dependencies = set(self._graph.dependencies)
+        return [d for d in self._numbered if d.entry and d.path not in dependencies]
+
+    def to_json(self) -> str:
+        """The output of `laneaudit index --format json`."""
+        places = [{"path": d.path, "name": d.name, "line": d.line} for d in self._numbered]
+        shown = [field for field in Definition._fields if field != "parent"]
+        return json.dumps(
+            {
+                "definitions": [dict(zip(shown, d, strict=False)) for d in self._numbered if d.kind != "module"],
+                "edges": [
+                    {"caller": places[a], "callee": places[b], "line": line, "kind": kind, "certainty": certainty}
+                    for a, b, line, kind, certainty in self._graph.edges
+                ],
+                "imports": self._graph.imports,
+                "unresolved_imports": self.unresolved_imports,
+                "unparsed": self.unparsed,
+            },
+            check_circular=False,
+        )
+
+    def _edge(self, number: int) -> Edge:
+        caller, callee, line, kind, certainty = self._graph.edges[number]
+        return Edge(self._numbered[caller], self._numbered[callee], line, kind, certainty)
+
+    @cached_property
+    def _spellings(self) -> dict[int, dict[str, list[str]]]:
+        """The defined names by their length and their lower case."""
+        spellings: dict[int, dict[str, list[str]]] = defaultdict(dict)
+        for name in self._by_name:
+            spellings[len(name.lower())].setdefault(name.lower(), []).append(name)
+        return spellings
+
+
+def _dotted(definition: Definition) -> str:
+    module = definition.path.rpartition(".")[0].removesuffix("/__init__")
+    return f".{module.replace('/', '.')}.{definition.qualified}"
