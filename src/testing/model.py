@@ -1,0 +1,78 @@
+"""A model that follows a script."""
+
+from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
+
+from anyio.lowlevel import checkpoint
+from pydantic_core import from_json
+
+from ..lanes.models.interface import Message, ModelError, OnStart, Request, Trouble
+from ..lanes.spec import Role
+from ..lanes.tiers import SONNET
+from .message import is_aside, write_message
+from .prompt import Prompt
+from .rules import InvalidRequestError, checked_prefixes
+from .steps import Forever, Reply, Step, answers, resolve
+from .tokens import BYTES_PER_TOKEN
+
+_DISCARDED = ("max_tokens", "schema_enforcement_failed")
+
+
+class ScriptedModel:
+    """Takes its steps in order, one a turn, and gives a valid answer once they run out.
+
+    Every hunter follows `steps`, unless `lanes` has a script under its name, a glob that matches its name, or its
+    role. The step is chosen from the request alone, so a script holds across retries, resumes and processes.
+    Pass it as `model=`, or serve it with `FakeAPI`. `name` is the model whose prices apply.
+    """
+
+    def __init__(self, *steps: Step, lanes: Mapping[str, Sequence[Step]] | None = None, name: str = SONNET) -> None:
+        self.name = name
+        self.requests: list[Prompt] = []
+        self._steps = steps
+        self._lanes = dict(lanes or {})
+
+    def requests_of(self, lane: str) -> list[Prompt]:
+        return [prompt for prompt in self.requests if prompt.lane == lane]
+
+    async def send(self, request: Request, on_start: OnStart) -> Message:
+        prompt = Prompt(from_json(request.body))
+        try:
+            prefixes = checked_prefixes(prompt, BYTES_PER_TOKEN)
+        except InvalidRequestError as error:
+            raise ModelError(str(error), Trouble.REQUEST, unbilled=True) from None
+        self.requests.append(prompt)
+        on_start({})
+        await checkpoint()
+        return write_message(await self.reply_to(prompt), prompt, prefixes, BYTES_PER_TOKEN)
+
+    async def reply_to(self, prompt: Prompt) -> Reply:
+        reply = await resolve(_next_step(self._script_for(prompt), prompt), prompt)
+        if prompt.tool_choice == "none" and reply.calls_tools:
+            return await resolve(answers(), prompt)
+        return reply
+
+    def _script_for(self, prompt: Prompt) -> Sequence[Step]:
+        globs = (key for key in self._lanes if fnmatchcase(prompt.lane, key))
+        for key in (prompt.lane, *globs, prompt.role):
+            if key in self._lanes:
+                return self._lanes[key]
+        return self._steps if prompt.role is Role.HUNT else ()
+
+
+def _next_step(script: Sequence[Step], prompt: Prompt) -> Step:
+    position = 0
+    for message in prompt.messages:
+        if position >= len(script) or isinstance(script[position], Forever):
+            break
+        if message["role"] == "assistant":
+            position += not is_aside(message)
+            continue
+        # A reply that the engine discards leaves no trace in the conversation but a notice.
+        for notice in prompt.notices_in(message):
+            position += position < len(script) and _is_discarded(script[position]) and not notice.startswith("Wrap up")
+    return script[position] if position < len(script) else answers()
+
+
+def _is_discarded(step: Step) -> bool:
+    return isinstance(step, Reply) and step.stop_reason in _DISCARDED
