@@ -1,7 +1,9 @@
 """The audited repository as data: which files there are, how each stands in the audit, and their text."""
 
 from .changes import Change, Removal
-from .scope import Scope, read_scope_file
+from .globs import matcher
+from .scope import Scope
+from .scope_file import read_scope_file
 from .snapshot import Snapshot
 from .source import Source, Standing
 from .survey import take_snapshot
@@ -14,6 +16,7 @@ __all__ = [
     "Snapshot",
     "Source",
     "Standing",
+    "matcher",
     "read_scope_file",
     "read_user_file",
     "take_snapshot",
