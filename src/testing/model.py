@@ -6,16 +6,18 @@ from fnmatch import fnmatchcase
 from anyio.lowlevel import checkpoint
 from pydantic_core import from_json
 
+from ..lanes.entries import Replied
 from ..lanes.models.interface import Message, ModelError, OnStart, Request, Trouble
+from ..lanes.models.pricing import Usage
 from ..lanes.spec import Role
 from ..lanes.tiers import SONNET
 from .message import is_aside, write_message
-from .prompt import Prompt
+from .prompt import Prompt, blocks_of
 from .rules import InvalidRequestError, checked_prefixes
 from .steps import Forever, Reply, Step, answers, resolve
 from .tokens import BYTES_PER_TOKEN
 
-_DISCARDED = ("max_tokens", "schema_enforcement_failed")
+_CORRECTIONS = ("Your last reply was", "That was not a valid")
 
 
 class ScriptedModel:
@@ -61,18 +63,25 @@ class ScriptedModel:
 
 
 def _next_step(script: Sequence[Step], prompt: Prompt) -> Step:
-    position = 0
+    steps = iter(script)
+    step = next(steps, None)
+    answered = False
     for message in prompt.messages:
-        if position >= len(script) or isinstance(script[position], Forever):
+        if step is None or isinstance(step, Forever):
             break
         if message["role"] == "assistant":
-            position += not is_aside(message)
+            answered = blocks_of(message["content"])[-1]["type"] == "text"
+            step = step if is_aside(message) else next(steps, None)
             continue
-        # A reply that the engine discards leaves no trace in the conversation but a notice.
-        for notice in prompt.notices_in(message):
-            position += position < len(script) and _is_discarded(script[position]) and not notice.startswith("Wrap up")
-    return script[position] if position < len(script) else answers()
+        # A reply that the engine discards leaves no trace but a correction. So does an invalid answer, which it keeps.
+        corrections = sum(notice.startswith(_CORRECTIONS) for notice in prompt.notices_in(message))
+        for _ in range(corrections - answered):
+            step = next(steps, None) if _is_discarded(step) else step
+    return step or answers()
 
 
-def _is_discarded(step: Step) -> bool:
-    return isinstance(step, Reply) and step.stop_reason in _DISCARDED
+def _is_discarded(step: Step | None) -> bool:
+    """False for a sound step that a fault cut off, so that it is taken again."""
+    if not isinstance(step, Reply):
+        return False
+    return not Replied("", step.stop_reason or "", list(step.content), Usage(), 0, 0).echoable

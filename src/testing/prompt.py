@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from ..lanes.notices import go_on
 from ..lanes.spec import Role
 
 Block = dict[str, Any]
@@ -83,8 +84,10 @@ class Prompt:
 
     @property
     def wrapping_up(self) -> bool:
-        """Whether the lane has been told to wrap up, in this turn or an earlier one."""
-        return any(notice.startswith("Wrap up") for message in self.messages for notice in self.notices_in(message))
+        """Whether the lane has been told to wrap up, and not since then to go on."""
+        told = self.brief.split("\n\n")[-1:] + [notice for each in self.messages for notice in self.notices_in(each)]
+        orders = [notice for notice in told if notice.startswith("Wrap up") or notice == go_on(self.lane).text]
+        return bool(orders) and orders[-1].startswith("Wrap up")
 
     @property
     def tool_choice(self) -> str:

@@ -28,7 +28,7 @@ class Reply:
         return any(block["type"].endswith("tool_use") for block in self.content)
 
 
-Step: TypeAlias = "Reply | Callable[[Prompt], Step | Awaitable[Step]]"
+Step: TypeAlias = Reply | Callable[[Prompt], "Step | Awaitable[Step]"]
 """A reply, or a function, plain or async, that chooses a step from the request."""
 
 

@@ -341,3 +341,20 @@ def test_it_serves_a_sync_client_from_its_own_process():
         assert len(api.requests) == 1
 
     assert api.bill_usd > 0
+
+
+async def test_the_sdks_tool_runner_can_keep_its_conversation_on_the_server():
+    @anthropic.beta_async_tool
+    async def look(at: str) -> str:
+        """Look at something."""
+        return "Shut. " * 500
+
+    model = ScriptedModel(calls("look", at="left"), calls("look", at="right"), says("Both are shut."))
+    with FakeAPI(model) as api:
+        runner = api.client().beta.messages.tool_runner(**request(tools=[look], **MARK))
+        last = await runner.until_done()
+
+    assert last.content[-1].text == "Both are shut."
+    assert [result.arguments for result in model.requests[-1].all_results] == [{"at": "left"}, {"at": "right"}]
+    assert api.requests[-1].request_bytes < 4000
+    assert last.usage.cache_read_input_tokens > 750

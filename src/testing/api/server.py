@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from aiohttp import web
 from pydantic_core import from_json, to_json
@@ -23,9 +23,8 @@ from .cache import PromptCache
 from .events import content_events, end_events, event, start_events
 from .faults import REJECTIONS, Fault, Rejection, choose_fault
 from .limits import RateLimiter
-
-if TYPE_CHECKING:
-    from .loopback import FakeAPI
+from .settings import Settings
+from .threads import Threads
 
 KEY = "not-a-real-key"
 MAX_REQUEST_BYTES = 32 * 2**20
@@ -53,7 +52,7 @@ class Exchange:
 
 
 class Server:
-    def __init__(self, settings: "FakeAPI") -> None:
+    def __init__(self, settings: Settings) -> None:
         self.exchanges: list[Exchange] = []
         self.bugs: list[Exception] = []
         """What the script's own functions raised, such as a failed assertion."""
@@ -61,6 +60,7 @@ class Server:
         self._rates = RATES | dict(settings.rates)
         self._cache = PromptCache(settings.cache_ttl_s, enabled=settings.cache)
         self._limiter = RateLimiter(settings.limits)
+        self._threads = Threads()
         self._attempts: Counter[bytes] = Counter()
 
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
@@ -107,11 +107,12 @@ class Server:
         self._limiter.count_output(message["usage"]["output_tokens"])
         await _pause(settings.latency_s)
         self._cache.write(cache_use)
+        self._threads.hold(prompt.body, message)
         return await self._deliver(request, message, exchange, stream=bool(prompt.body.get("stream")))
 
     def _read(self, body: bytes, exchange: Exchange) -> tuple[Prompt, list[Prefix]]:
         try:
-            prompt = Prompt(from_json(body))
+            prompt = Prompt(self._threads.whole(from_json(body)))
         except ValueError as error:
             raise InvalidRequestError(f"The request body is not valid JSON: {error}") from None
         prefixes = checked_prefixes(prompt, self._settings.bytes_per_token)
