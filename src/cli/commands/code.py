@@ -1,0 +1,87 @@
+"""Seeing what lanes are given: their presets, the code index and the tools."""
+
+import json
+from typing import Annotated
+
+from typer import Argument
+
+from ...errors import SetupError, ToolError
+from .. import options
+from ..exits import Exit
+from ..logs import log
+from ..streams import print_document
+
+
+def lanes() -> None:
+    """List the preset lanes."""
+    from ...lanes.presets import PRESETS
+
+    width = max(map(len, PRESETS))
+    for preset in PRESETS.values():
+        print(f"{preset.name:{width}}  {preset.summary}")
+
+
+def index(repo: options.Repo, output: options.TextOrJson = "text") -> None:
+    """Print a repository's call graph."""
+    from ...reports.escapes import one_line, plain, plain_json
+    from ...tools.index import build_index
+    from ...tools.repository import take_snapshot
+
+    built = build_index(take_snapshot(repo))
+    for path, reason in built.unparsed.items():
+        log.warning("Not parsed: %s (%s)", one_line(path), reason)
+    if output == "json":
+        print_document(plain_json(json.dumps(built.to_json())) + "\n")
+        return
+    calls = (
+        f"{edge.caller.path}:{edge.line}: {edge.caller.qualified} -> {edge.callee.qualified}"
+        f" ({edge.callee.path}:{edge.callee.line}, {edge.certainty})"
+        for edge in built.edges
+    )
+    print(plain("".join(f"{one_line(call)}\n" for call in calls)), end="")
+
+
+def tool(
+    repo: options.Repo,
+    name: Annotated[str, Argument(metavar="NAME", help="The tool, such as read_file.")],
+    arguments: Annotated[str, Argument(metavar="JSON", help='Its arguments, such as \'{"path": "app.py"}\'.')] = "{}",
+    include: options.Include = None,
+    exclude: options.Exclude = None,
+    scope: options.Scope = None,
+    diff: options.Diff = None,
+    leads: options.Leads = None,
+) -> int:
+    """Call a tool, and print what a model would be shown."""
+    import anyio
+
+    from ...orchestrator.prepare import open_workspace
+    from ...reports import plain
+    from ...tools.repository import Scope, read_scope_file
+    from ...tools.toolbelt import TOOLBELT
+    from ...tools.workspace import ToolContext
+
+    tools = {each.name: each for each in TOOLBELT}
+    if name.lower() not in tools:
+        raise SetupError(f"There is no tool {name!r}. The tools are: {', '.join(tools)}.")
+    given = _json_object(arguments)
+    paths = read_scope_file(scope) if scope else None
+    workspace = open_workspace(repo, Scope(include=include or [], exclude=exclude or [], paths=paths, diff=diff), leads)
+    context = ToolContext(workspace, "tool", {source.path for source in workspace.snapshot.in_scope})
+    try:
+        result, code = anyio.run(tools[name.lower()].run, given, context), Exit.COMPLETE
+    except ToolError as error:
+        result, code = str(error), Exit.NOT_STARTED
+    print(plain(result))
+    return code
+
+
+def _json_object(text: str) -> dict[str, object]:
+    from pydantic import TypeAdapter, ValidationError
+
+    from ...tools.tool import explain
+
+    try:
+        return TypeAdapter(dict[str, object]).validate_json(text)
+    except ValidationError as error:
+        example = """'{"path": "app.py"}'"""
+        raise SetupError(f"{explain(error)} Give the arguments as one JSON object, such as {example}.") from None

@@ -1,0 +1,53 @@
+"""The arguments and options that several commands take. Their words are spelled out here to keep `--help` quick."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+Repo = Annotated[Path, Argument(metavar="REPO", help="The repository's folder.")]
+Folder = Annotated[Path, Argument(metavar="DIR", help="The folder of a run.")]
+
+Lanes = Annotated[
+    list[str] | None,
+    Option("--lane", metavar="NAME", help="Run this preset, with no planning. Repeatable; see `laneaudit lanes`."),
+]
+LanesFile = Annotated[Path | None, Option(metavar="TOML", help="Run the [[lanes]] of this file, with no planning.")]
+Tier = Annotated[
+    Literal["quick", "standard", "deep"],
+    Option(case_sensitive=False, help="Sets the cap, the models and each lane's limits."),
+]
+Model = Annotated[str | None, Option(metavar="ID", help="One model for every role, in place of the tier's.")]
+MaxUsd = Annotated[
+    float | None, Option(metavar="USD", help="The cap that the bill never passes. [default: the tier's]")
+]
+Price = Annotated[
+    str | None, Option(metavar="IN,OUT", help="Dollars per million tokens, for a model whose price is not known.")
+]
+Offline = Annotated[bool, Option("--offline", help="Match rules in place of a model. It is free and needs no key.")]
+NoVerify = Annotated[bool, Option("--no-verify", help="Run no model after the hunt: no verifier, no merge judge.")]
+
+Include = Annotated[list[str] | None, Option(metavar="GLOB", help="Audit only the files that match. Repeatable.")]
+Exclude = Annotated[list[str] | None, Option(metavar="GLOB", help="Leave out the files that match. Repeatable.")]
+Scope = Annotated[Path | None, Option(metavar="FILE", help="Audit only the paths that this file lists.")]
+Diff = Annotated[str | None, Option(metavar="REF", help="Audit only what changed since the merge base with REF.")]
+Context = Annotated[Path | None, Option(metavar="FILE", help="Your own trusted notes, which every lane gets.")]
+Leads = Annotated[Path | None, Option(metavar="SARIF", help="Another analyzer's results, for lanes to follow up.")]
+AllowCommands = Annotated[
+    bool, Option("--allow-commands", help="Let lanes run commands on a throwaway copy, confined by bubblewrap.")
+]
+
+FailOn = Annotated[
+    Literal["critical", "high", "medium", "low", "info"] | None,
+    Option(case_sensitive=False, help="Exit 1 on a finding this severe or worse, unless rejected or suppressed."),
+]
+ReportFormat = Annotated[
+    Literal["text", "json", "markdown", "sarif"],
+    Option("--format", case_sensitive=False, help="What goes to standard output."),
+]
+TextOrJson = Annotated[
+    Literal["text", "json"], Option("--format", case_sensitive=False, help="What goes to standard output.")
+]
+Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress.")]
+Verbose = Annotated[bool, Option("--verbose", "-v", help="Also show the engine's log, and a bug's traceback.")]
+LogFormat = Annotated[Literal["text", "json"], Option(case_sensitive=False, help="What goes to standard error.")]

@@ -1,0 +1,42 @@
+"""The end of a run: its report on standard output, and how to go on from it on standard error."""
+
+import math
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..lanes.spec import Ending
+from ..orchestrator.report import Report
+from ..reports import Format, print_report, render
+from .logs import log
+from .streams import console, print_document
+
+
+def show(report: Report, report_format: Format) -> None:
+    if report_format == "text":
+        print_report(report, console())
+    else:
+        print_document(render(report, report_format))
+
+
+def advise(report: Report, folder: Path, flags: Sequence[str] = ()) -> None:
+    """`flags` are those that a resume must be given again."""
+    log.info("Reports: %s", folder.absolute() / "report.html")
+    if report.complete:
+        return
+    endings = {lane.ending for lane in report.lanes.values()}
+    if Ending.REFUSED in endings:
+        log.warning("A refused lane is not tried again. Audit its part anew, with another focus or --model.")
+    if Ending.OUT_OF_MONEY in endings:
+        log.warning("To go on with a higher cap: %s", resume_command(folder, "--max-usd", _next_cap(report), *flags))
+    else:
+        log.warning("To go on: %s", resume_command(folder, *flags))
+
+
+def resume_command(folder: Path, *flags: str) -> str:
+    return shlex.join(["laneaudit", "resume", str(folder.absolute()), *flags])
+
+
+def _next_cap(report: Report) -> str:
+    """Whole dollars, and one to spare: a request is sent only while its worst case still fits."""
+    return str(math.ceil(report.max_usd + (report.usd_to_finish or report.max_usd)) + 1)
