@@ -1,0 +1,200 @@
+"""The tools about one function: its source, its callers and its callees."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from ...errors import ToolError
+from ..index import Definition, Edge
+from ..tool import tool
+from ..workspace import ToolContext, Workspace
+from .corpus import Hit
+from .lookup import is_audited, look_up
+from .outlines import facts, signature
+from .page import CODE_CHARS, Offset, Page, counted, standing
+from .searching import show_hits
+
+# The shares of a page that investigate_method gives to each part.
+BODY_CHARS = 12_000
+GUARD_CHARS = 3_000
+CALLER_CHARS = 2_500
+CALLEE_CHARS = 3_500
+
+HEADINGS = {
+    "resolved": "Resolved calls",
+    "possible": "Possible calls (overrides, references, guesses by name)",
+    "unresolved": "Unresolved calls of the same name",
+}
+
+
+class Site(NamedTuple):
+    """A line that may call a function. These sort into the order in which they are shown."""
+
+    outside: bool
+    certainty: int
+    path: str
+    line: int
+
+
+@tool
+async def read_method(context: ToolContext, name: str, path: str | None = None) -> str:
+    """Read one function, modifier or class by name. Use it to follow a call without reading the whole file. `name`
+    is plain or qualified, as in `Vault.withdraw`, and `path` picks among several; the tools below take the same
+    two. Returns the numbered source, with every overload.
+    """
+    page = Page(context, CODE_CHARS)
+    _show_sources(page, look_up(context.workspace, name, path))
+    return str(page)
+
+
+@tool
+async def investigate_method(context: ToolContext, name: str, path: str | None = None) -> str:
+    """See a function and its surroundings in one call. Use it first on a function that you suspect. Returns its
+    source, the source of its modifiers or decorators, its call sites in context, and its callees' signatures.
+    """
+    definitions = look_up(context.workspace, name, path)
+    page = Page(context, BODY_CHARS)
+    _show_sources(page, definitions)
+
+    page.room = GUARD_CHARS
+    owners = dict.fromkeys(d.parent for d in definitions if d.parent and d.parent.guards)
+    for owner in list(owners)[:1]:
+        page.say(f"Its {owner.kind} has the guards: {', '.join(owner.guards)}")
+    edges = _callees(context.workspace, definitions)
+    guards = list(dict.fromkeys(e.callee for e in edges if e.kind == "modifier" and e.certainty == "resolved"))
+    _show_sources(page, guards, "Guard ")
+
+    page.room = CALLER_CHARS
+    sites = _sites(context.workspace, definitions)
+    # Tests call a function most often, and say least about who can reach it.
+    _show_callers(page, definitions, sites, context_lines=2, limit=sum(not site.outside for site in sites) or 3)
+
+    page.room = CALLEE_CHARS
+    _show_callees(page, [edge for edge in edges if edge.callee not in guards])
+    return str(page)
+
+
+@tool
+async def get_callers(context: ToolContext, name: str, path: str | None = None, offset: Offset = None) -> str:
+    """List the lines that call a function or construct a class. Use it to work back towards an entry point. Returns
+    resolved calls, possible ones, and unresolved calls of the same name, each labelled. Calls from templates,
+    configuration or reflection are not indexed: search for those.
+    """
+    definitions = look_up(context.workspace, name, path)
+    sites = _sites(context.workspace, definitions)
+    if offset and offset >= len(sites):
+        raise ToolError(f"There are only {len(sites)} call sites. Lower `offset`.")
+    page = Page(context)
+    _show_callers(page, definitions, sites, context_lines=0, offset=offset or 0)
+    return str(page)
+
+
+@tool
+async def get_callees(context: ToolContext, name: str, path: str | None = None, offset: Offset = None) -> str:
+    """List the repository's functions that a function calls. Use it to follow input towards a sink. Returns each
+    one's place and signature and the lines that call it, marked `possible` where the target is not certain.
+    """
+    definitions = look_up(context.workspace, name, path)
+    page = Page(context)
+    page.say(f"Function {_title(definitions[0])}{facts(definitions[0])}")
+    _show_callees(page, _callees(context.workspace, definitions), offset)
+    return str(page)
+
+
+def _title(definition: Definition) -> str:
+    return f"{definition.qualified}, {definition.path}:{definition.line}"
+
+
+def _show_sources(page: Page, definitions: Sequence[Definition], label: str = "") -> None:
+    for position, definition in enumerate(definitions):
+        if page.room <= 0:
+            places = ", ".join(f"{d.path}:{d.line}" for d in definitions[position:])
+            page.say(f"[More, for read_file: {places}]")
+            return
+        source = page.context.workspace.snapshot.source(definition.path)
+        end = min(definition.end_line, source.line_count)
+        # A decorator is about to be shown as source; a route's middleware stands elsewhere.
+        header = "".join("".join(source.lines[definition.start_line - 1 : definition.line]).split())
+        unseen = tuple(guard for guard in definition.guards if "".join(guard.split()) not in header)
+        known = facts(definition._replace(guards=unseen))
+        page.say(f"{label or definition.kind.capitalize() + ' '}{_title(definition)}{standing(source)}{known}")
+        if (line := page.code(source, definition.start_line, end)) <= end:
+            page.say(f"[Go on with read_file: start_line={line}, end_line={end}]")
+
+
+def _sites(workspace: Workspace, definitions: Sequence[Definition]) -> list[Site]:
+    index, ranks = workspace.index, list(HEADINGS)
+    calls = [(edge.certainty, edge.caller.path, edge.line) for d in definitions for edge in index.callers(d)]
+    unresolved = [("unresolved", site.path, site.line) for site in index.unresolved_calls(definitions[0].name)]
+    sites = sorted(
+        Site(not is_audited(workspace.snapshot, path), ranks.index(certainty), path, line)
+        for certainty, path, line in [*calls, *unresolved]
+    )
+    surest: dict[tuple[str, int], Site] = {}
+    for site in sites:
+        surest.setdefault((site.path, site.line), site)
+    return list(surest.values())
+
+
+def _show_callers(
+    page: Page,
+    definitions: Sequence[Definition],
+    sites: Sequence[Site],
+    *,
+    context_lines: int,
+    offset: int = 0,
+    limit: int = 200,
+) -> None:
+    workspace, definition = page.context.workspace, definitions[0]
+    counts = Counter(site.certainty for site in sites)
+    tally = ", ".join(f"{counts[rank]} {certainty}" for rank, certainty in enumerate(HEADINGS))
+    reached = f"; it is an entry point: {definition.entry}" if definition.entry else ""
+    subject = "Callers" if context_lines else f"Callers of {_title(definition)}"
+    page.say(f"{subject}: {tally if sites else 'none found'}{'' if context_lines else reached}")
+
+    position = offset
+    for (_, rank), group in groupby(sites[offset : offset + min(limit, 200)], key=lambda site: site[:2]):
+        if page.room <= 0:
+            break
+        page.say(f"{list(HEADINGS.values())[rank]}:")
+        hits = []
+        for site in group:
+            source = workspace.snapshot.source(site.path)
+            hits.append(Hit(source, site.line, max(0, source.lines[site.line - 1].find(definition.name))))
+        position += show_hits(page, hits, context_lines)
+    if rest := sites[position:]:
+        outside = " outside the scope" * rest[0].outside
+        page.say(f"[{len(rest)} more{outside}: get_callers with offset={position}]")
+    if unparsed := workspace.index.unparsed:
+        page.say(f"[{counted(len(unparsed), 'file')} could not be parsed; search_code covers any calls there]")
+
+
+def _callees(workspace: Workspace, definitions: Sequence[Definition]) -> list[Edge]:
+    """The calls in the lines of these definitions, so those of a closure or a method count as well."""
+    index = workspace.index
+    inner = [
+        d
+        for d in index.definitions(definitions[0].path)
+        if any(outer.start_line <= d.start_line and d.end_line <= outer.end_line for outer in definitions)
+    ]
+    own = set(inner) - set(definitions)
+    return [edge for caller in inner for edge in index.callees(caller) if edge.callee not in own]
+
+
+def _show_callees(page: Page, edges: Sequence[Edge], offset: Offset = None) -> None:
+    lines: dict[tuple[Definition, bool], dict[int, None]] = {}
+    for edge in sorted(edges, key=lambda edge: (edge.certainty != "resolved", edge.line)):
+        lines.setdefault((edge.callee, edge.certainty == "resolved"), {})[edge.line] = None
+
+    def write(call: tuple[Definition, bool]) -> None:
+        callee, resolved = call
+        at = ",".join(map(str, list(lines[call])[:8]))
+        owner = callee.qualified.rpartition(".")[0]
+        place = f"{callee.path}:{callee.line}{f' in {owner}' if owner else ''}"
+        page.say(
+            f" {at}{'' if resolved else ' possible'}: {signature(callee)} ({place}){facts(callee._replace(entry=''))}"
+        )
+
+    page.say("Callees, by calling line:" if lines else "It calls nothing that the index defines.")
+    page.each(list(lines), write, offset, "get_callees")

@@ -1,0 +1,50 @@
+"""The map of a set of files: folder by folder, in as much detail as fits."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from ..index import Index
+from ..repository import Source
+from .page import counted
+
+
+def folder_of(path: str) -> str:
+    return path[: path.rfind("/") + 1]
+
+
+def overview(sources: Sequence[Source], index: Index, max_rows: int, under: str = "") -> list[str]:
+    """One indented row for each folder, with the largest ones opened up as far as `max_rows` allows."""
+    entries = Counter(definition.path for definition in index.entry_points)
+    name_files = len(sources) <= 2 * max_rows
+    rows = []
+    for folder, files in sorted(_grouped(sources, max_rows, under).items()):
+        if name_files:
+            contents = ", ".join(f"{file.path.removeprefix(folder)} {file.line_count}" for file in files)
+        else:
+            contents = f"{counted(len(files), 'file')}, {sum(file.line_count for file in files)} lines"
+        if exposed := sum(entries[file.path] for file in files):
+            contents += f"; {counted(exposed, 'entry point')}"
+        rows.append(f"  {folder or './'} {contents}")
+    return rows
+
+
+def _grouped(sources: Sequence[Source], max_rows: int, under: str) -> dict[str, list[Source]]:
+    groups = _split(under, sources)
+    closed = {folder: sum(file.line_count for file in files) for folder, files in groups.items() if folder != under}
+    while closed:
+        folder = max(closed, key=closed.__getitem__)
+        del closed[folder]
+        parts = _split(folder, groups[folder])
+        if len(groups) + len(parts) - 1 <= max_rows or len(parts) == 1:
+            del groups[folder]
+            groups |= parts
+            closed |= {part: sum(file.line_count for file in files) for part, files in parts.items() if part != folder}
+    return groups
+
+
+def _split(folder: str, sources: Sequence[Source]) -> dict[str, list[Source]]:
+    """The files of `folder` itself, and those under each of its subfolders."""
+    parts: dict[str, list[Source]] = {}
+    for source in sources:
+        parts.setdefault(source.path[: source.path.find("/", len(folder)) + 1] or folder, []).append(source)
+    return parts

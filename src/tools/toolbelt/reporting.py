@@ -1,0 +1,121 @@
+"""The tools that keep something: findings and notes."""
+
+import re
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field, StringConstraints
+
+from ...errors import ToolError
+from ..evidence import identify, locate
+from ..findings import Finding, Location, Record, Severity
+from ..repository import Standing
+from ..tool import tool
+from ..visible import visible
+from ..workspace import ToolContext, Workspace
+from .page import Offset, Page, remark
+
+MAX_TITLE_CHARS = 300
+
+_CWE = re.compile(r"(?:^|cwe[\W_]*|/definitions/)0*([1-9]\d{0,4})\b", re.IGNORECASE)
+
+
+def _cwe(value: object) -> str | None:
+    text = str(value).strip()
+    if match := _CWE.search(text):
+        return f"CWE-{match[1]}"
+    if text.lower() in ("", "none", "null", "n/a", "unknown"):
+        return None
+    raise ValueError("Give a number such as CWE-89, or leave it out")
+
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+
+class Place(Record):
+    path: str
+    start_line: int
+    end_line: int
+    quote: str
+
+
+@tool
+async def report_finding(
+    context: ToolContext,
+    title: Text,
+    description: Text,
+    severity: Severity,
+    path: str,
+    start_line: int,
+    end_line: int,
+    quote: str,
+    cwe: Annotated[str | None, BeforeValidator(_cwe)] = None,
+    attack_path: str | None = None,
+    impact: str | None = None,
+    recommendation: str | None = None,
+    related: Annotated[list[Place], Field(max_length=20)] | None = None,
+) -> str:
+    """Report one security flaw; nothing else reaches the report. Call it as soon as you have confirmed the flaw,
+    once for each root cause. `path`, the lines and `quote` (the few lines at fault, copied exactly) give the place
+    to fix, and `related` other places that matter, such as where the input enters. `attack_path` says who sends
+    what to reach it, `impact` what they gain, and `recommendation` the fix. Returns where it was recorded, or what
+    to correct.
+    """
+    workspace = context.workspace
+    primary = locate(workspace, path, start_line, end_line, quote, removed=True)
+    source = workspace.snapshot.get(primary.path)
+    if source and source.standing is not Standing.IN_SCOPE:
+        raise ToolError(
+            remark(
+                f"{primary.path} is outside the audit's scope. If in-scope code calls or relies on it, report the "
+                "flaw at that line and put this place in `related`. Otherwise mention it in your summary."
+            )
+        )
+    others = [_related(workspace, number, place) for number, place in enumerate(related or ())]
+    finding = Finding(
+        id=identify(primary, cwe),
+        title=" ".join(title.split())[:MAX_TITLE_CHARS],
+        description=description,
+        severity=severity,
+        locations=list(dict.fromkeys([primary, *others])),
+        cwe=cwe,
+        attack_path=attack_path or "",
+        impact=impact or "",
+        recommendation=recommendation or "",
+        lanes=[context.lane],
+    )
+    where = f"{primary.path}:{primary.start_line}-{primary.end_line}"
+    if any(_is_repeat(finding, earlier) for earlier in context.findings):
+        return remark(f"Already recorded at {where}.")
+    context.effects.findings.append(finding)
+    return remark(f"Recorded at {where}.")
+
+
+def _related(workspace: Workspace, number: int, place: Place) -> Location:
+    try:
+        return locate(workspace, place.path, place.start_line, place.end_line, place.quote, removed=True)
+    except ToolError as error:
+        raise ToolError(f"related.{number}: {error}") from None
+
+
+def _is_repeat(finding: Finding, earlier: Finding) -> bool:
+    return (finding.id, finding.title, finding.locations[0]) == (earlier.id, earlier.title, earlier.locations[0])
+
+
+@tool
+async def write_notes(context: ToolContext, text: Annotated[Text, Field(max_length=10_000)]) -> str:
+    """Add facts about the repository to this lane's audit record: its architecture, invariants, what is checked
+    and what is still open. Use it in a long audit, since the record is kept when the conversation restarts. `text`
+    is a few short statements, with paths and lines. Flaws go to report_finding instead.
+    """
+    context.effects.notes.append(text)
+    return "Saved."
+
+
+@tool
+async def read_notes(context: ToolContext, offset: Offset = None) -> str:
+    """Read back the facts that write_notes saved in this lane. Use it when they are no longer in the conversation.
+    Returns them oldest first.
+    """
+    page = Page(context)
+    page.each(context.notes, lambda note: page.add("- " + visible(note).replace("\n", "\n  ")), offset)
+    return str(page) or "There are no notes yet."
