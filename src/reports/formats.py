@@ -1,16 +1,18 @@
 """A report as text in each format, and as the files of a run folder."""
 
 import io
-import json
+import os
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal, assert_never
 
+from pydantic_core import to_json
 from rich.console import Console
 
 from ..errors import StorageError
 from ..orchestrator.report import Report, Turn
+from . import wording
 from .escapes import plain_json
 from .markdown import markdown
 from .sarif import sarif
@@ -27,11 +29,12 @@ def render(report: Report, format: Format) -> str:  # noqa: A002
             print_report(report, Console(file=text, width=100, color_system=None, force_jupyter=False))
             return text.getvalue()
         case "json":
-            return plain_json(report.model_dump_json(indent=2, ensure_ascii=True)) + "\n"
+            lead = {"complete": report.complete, "summary": [wording.headline(report), *wording.cautions(report)]}
+            return _json(lead | report.model_dump(mode="json"))
         case "markdown":
             return markdown(report)
         case "sarif":
-            return plain_json(json.dumps(sarif(report), indent=2)) + "\n"
+            return _json(sarif(report))
         case _:
             assert_never(format)
 
@@ -46,16 +49,19 @@ def write_reports(report: Report, folder: Path, turns: Mapping[str, Sequence[Tur
         _replace(folder / "report.sarif", render(report, "sarif"))
         _replace(folder / "report.html", page(report, folder, turns))
     except OSError as error:
-        raise StorageError(
-            f"Could not write the reports in {folder}: {error.strerror}. Put that right, then run `laneaudit report` on it."
-        ) from error
+        remedy = "Put that right, then run `laneaudit report` on the folder."
+        raise StorageError(f"Could not write the reports in {folder}: {error.strerror}. {remedy}") from error
+
+
+def _json(document: object) -> str:
+    return plain_json(to_json(document, indent=2, ensure_ascii=True).decode()) + "\n"
 
 
 def _replace(path: Path, text: str) -> None:
     """The new file is owner-only from the start, and a rename replaces a link instead of following it."""
     descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     try:
-        with open(descriptor, "wb") as file:
+        with os.fdopen(descriptor, "wb") as file:
             file.write(text.encode())
         Path(name).replace(path)
     finally:

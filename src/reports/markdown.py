@@ -58,16 +58,16 @@ def _section(finding: Finding) -> Iterator[str]:
     for location in finding.locations[:1]:
         if location.quote:
             suffix = PurePosixPath(location.path).suffix[1:].lower()
-            yield fence(clip(location.quote, _PARAGRAPH_CHARS), suffix if suffix.isalnum() else "")
+            yield fence(clip(wording.quoted(location), _PARAGRAPH_CHARS), suffix if suffix.isalnum() else "")
     yield paragraphs(clip(finding.description, _PARAGRAPH_CHARS))
     for label, text in wording.details(finding):
         body = paragraphs(clip(text, _PARAGRAPH_CHARS))
         yield f"**{label}.**" + ("\n\n" if "\n" in body else " ") + body
     if related := finding.locations[1:]:
-        yield f"**Related.** {_some([_place(location) for location in related])}"
+        yield f"**Related.** {_some([wording.place(location) for location in related])}"
     if finding.lanes:
         merged = f", with {count(len(finding.duplicates), 'duplicate')} merged" if finding.duplicates else ""
-        yield f"Reported by {_some([code(lane) for lane in finding.lanes])}{merged}."
+        yield f"Reported by {_some(finding.lanes)}{merged}."
 
 
 def _listed(finding: Finding) -> str:
@@ -80,7 +80,7 @@ def _dismissed(finding: Finding, reason: str) -> str:
 
 
 def _gap(gap: wording.Gap) -> str:
-    return f"- {_name(gap.heading)}: {_some([code(clip(name, _NAME_CHARS)) for name in gap.names[:_NAMES]], len(gap.names))}"
+    return f"- {_name(gap.heading)}: {_some(gap.names)}"
 
 
 def _part(heading: str, items: Sequence[str]) -> str:
@@ -96,9 +96,8 @@ def _fit(items: Sequence[str], room: int) -> str:
     return "\n".join(items)
 
 
-def _some(names: Sequence[str], total: int = 0) -> str:
-    more = max(total, len(names)) - _NAMES
-    return ", ".join(names[:_NAMES]) + (f" and {more:,} more" if more > 0 else "")
+def _some(names: Sequence[str]) -> str:
+    return wording.some(names, _NAMES, lambda name: code(clip(name, _NAME_CHARS)))
 
 
 def _place(location: Location) -> str:

@@ -9,9 +9,8 @@ from .escapes import one_line, visible
 _FENCE = re.compile(r"^[ \t]*+```[\w+#-]*+[ \t]*+$", re.MULTILINE)
 _CODE_SPAN = re.compile(r"`([^`\n]++)`")
 # Forges link addresses, mentions and issue numbers even when they are escaped. Only code is left alone.
-_LINKED = re.compile(
-    r"((?<![\w+.-])[\w+.-]*+(?:://|@)[^\s<>()\[\]`]*+|www\.[^\s<>()\[\]`]*+|#\d++|\bGH-\d++)", re.IGNORECASE
-)
+_WORD = r"[^\s<>()\[\]`]"
+_LINKED = re.compile(rf"(?<!{_WORD})(?={_WORD}*?(?:://|www\.|@|#\d|GH-\d))({_WORD}++)", re.IGNORECASE)
 _MARKUP = re.compile(r"[\\`*\[\]#|~$]|(?<![^\W_])_|_(?![^\W_])|^[-+=:](?! \w)")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 

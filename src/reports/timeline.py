@@ -5,6 +5,7 @@ Times and tokens come from the trace, and words from the journal. Either may hav
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import add
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -85,7 +86,7 @@ def read_timeline(folder: Path, turns: Mapping[str, Sequence[Turn]]) -> Node:
         for node in _path_to(span, audit, spans):
             node.stretch((span.start_ns - idle_ns) / 1e9, (span.end_ns - idle_ns) / 1e9)
             if span.kind == "model":
-                node.bill = Bill(*map(sum, zip(node.bill, span.bill, strict=True)))
+                node.bill = Bill(*map(add, node.bill, span.bill))
         node.error = span.error
     for lane, history in turns.items():
         for turn in history:

@@ -1,7 +1,8 @@
 """The sentences and figures that every format shares, so that no two can tell a different story."""
 
+import textwrap
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Sized
 from typing import NamedTuple
 
 from ..lanes.spec import Ending
@@ -32,7 +33,8 @@ def reading(report: Report) -> str:
     changed = f" changed since {one_line(report.diff)}" if report.diff else ""
     if not coverage.lines:
         return f"no code in scope{changed}"
-    return f"read {coverage.percent:g}% of {count(coverage.lines, 'line')} in {count(len(coverage.files), 'file')}{changed}"
+    files = f" in {count(len(coverage.files), 'file')}" if coverage.files else ""
+    return f"read {coverage.percent:g}% of {count(coverage.lines, 'line')}{files}{changed}"
 
 
 def headline(report: Report) -> str:
@@ -55,7 +57,7 @@ def tally(report: Report) -> str:
         found = f"{count(len(report.findings), 'finding')} ({each})"
     else:
         found = "No findings" if report.complete else "Nothing found so far, which is not a clean result"
-    others = {
+    others: dict[str, Sized] = {
         "rejected": report.rejected,
         "suppressed": report.suppressed,
         "fixed since the baseline": report.fixed,
@@ -110,9 +112,14 @@ def place(location: Location) -> str:
     return f"{one_line(location.path)}:{location.start_line}{end}"
 
 
-def some(names: Sequence[str], most: int) -> str:
+def quoted(location: Location) -> str:
+    """The source at `location`, without the indentation that its lines share."""
+    return textwrap.dedent(location.quote or "").rstrip()
+
+
+def some(names: Sequence[str], most: int, show: Callable[[str], str] = one_line) -> str:
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(map(one_line, names[:most])) + more
+    return ", ".join(map(show, names[:most])) + more
 
 
 def clip(text: str, most: int) -> str:

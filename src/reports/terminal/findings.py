@@ -1,6 +1,5 @@
 """A report in the manner of a compiler's diagnostics."""
 
-import textwrap
 from collections.abc import Iterator
 
 from rich.cells import cell_len
@@ -82,7 +81,7 @@ def _finding(finding: Finding, width: int) -> Iterator[Line]:
 def _source(location: Location, margin: str, colour: str) -> Iterator[Line]:
     if not location.quote:
         return
-    lines = textwrap.dedent(location.quote.expandtabs(4)).rstrip().split("\n")
+    lines = wording.quoted(location).expandtabs(4).split("\n")
     yield [(f"{margin} |", _FRAME)]
     for number, line in enumerate(lines[:_QUOTE_LINES], location.start_line):
         bar = "| " if len(lines) > 1 else ""

@@ -1,0 +1,185 @@
+"""The page, opened from disk in a real browser."""
+
+import os
+import shutil
+
+import pytest
+from playwright.async_api import async_playwright, expect
+
+from laneaudit.orchestrator.report import FileCoverage, Step, Turn
+from laneaudit.reports import write_reports
+
+QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+
+@pytest.fixture(scope="module")
+async def browser():
+    chromium = shutil.which("chromium")
+    if not chromium:
+        (pytest.fail if "CI" in os.environ else pytest.skip)("chromium is not on PATH")
+    async with async_playwright() as playwright:
+        yield await playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture(scope="module")
+async def tab(browser):
+    page = await browser.new_page()
+    page.set_default_timeout(20_000)
+    return page
+
+
+@pytest.fixture
+async def visit(tab, tmp_path):
+    """Open a report. The test fails if the page logs an error, breaks its own policy or asks for anything else."""
+    trouble = []
+    watchers = {
+        "pageerror": lambda error: trouble.append(error),
+        "console": lambda message: trouble.append(message.text),
+        "request": lambda request: "report.html" in request.url or trouble.append(request.url),
+    }
+
+    async def visit(report, turns=(), anchor=""):
+        write_reports(report, tmp_path, dict(turns))
+        await tab.goto((tmp_path / "report.html").as_uri() + anchor)
+        return tab
+
+    for event, watcher in watchers.items():
+        tab.on(event, watcher)
+    yield visit
+    for event, watcher in watchers.items():
+        tab.remove_listener(event, watcher)
+    assert trouble == []
+
+
+async def titles(page):
+    return await page.locator(".panel > .finding:visible > summary .title").all_text_contents()
+
+
+async def test_findings_can_be_filtered_by_text_severity_verdict_and_lane(visit, make_report, make_finding):
+    findings = [
+        make_finding("Query", verdict="confirmed"),
+        make_finding("Replay", severity="low", lanes=["signatures"]),
+    ]
+    others = {"rejected": [make_finding("Cast", verdict="rejected")], "suppressed": [make_finding("Known")]}
+    page = await visit(make_report(findings=findings, **others))
+    assert await titles(page) == ["Query", "Replay", "Cast", "Known"]
+
+    await page.select_option("#verdict", "rejected")
+    assert await titles(page) == ["Cast"]
+    await page.select_option("#verdict", "")
+    await page.select_option("#lane", "injection")
+    assert await titles(page) == ["Query", "Cast", "Known"]
+    await page.keyboard.press("/")
+    await page.keyboard.type("KNOWN")
+    assert await titles(page) == ["Known"]
+    await page.get_by_role("checkbox", name="low").check()
+    await expect(page.locator("#matches")).to_have_text("The filters show 0 of 4.")
+
+
+async def test_a_finding_shows_highlighted_source_and_its_duplicates(visit, make_report, make_finding):
+    finding = make_finding(quote="if name:\n    run('x')", duplicates=[make_finding("Same flaw", line=13)])
+    page = await visit(make_report(findings=[finding]), anchor="#finding-1-1")
+
+    assert await page.locator(".source .k").first.text_content() == "if"
+    assert await page.locator(".source").first.inner_text() == "if name:\n    run('x')\n"
+    await expect(page.locator("#finding-1-1 figcaption")).to_be_visible()
+
+
+async def test_a_finding_links_to_the_call_that_reported_it_and_back(
+    visit, make_report, make_finding, write_trace, tmp_path
+):
+    report = make_report(findings=[make_finding("Query", origin=("injection", 2, 0))])
+    page = await visit(report, write_trace(tmp_path, ["oracles", "injection"]))
+
+    await page.get_by_role("link", name="Turn 2 of injection").click()
+
+    for words in ("injection \u203a turn 2", "page2.py", "text of 2", "1,200 (80%)", "$0.13"):
+        await expect(page.locator("#inspector")).to_contain_text(words)
+    await page.locator("#inspector").get_by_role("link", name="Query").click()
+    await expect(page.locator("#finding-1 summary")).to_be_focused()
+
+
+async def test_the_waterfall_works_by_keyboard_and_by_mouse(visit, make_report, write_trace, tmp_path):
+    page = await visit(make_report(), write_trace(tmp_path), "#trace")
+    heading = page.locator("#inspector h2")
+
+    await page.locator("#waterfall").focus()
+    for key in ("ArrowDown", "ArrowRight", "End", "z"):
+        await page.keyboard.press(key)
+    await expect(heading).to_have_text("turn 2")
+    await expect(page.locator("#axis")).to_contain_text("Zoomed to turn 2")
+
+    await page.get_by_role("treeitem").filter(has_text="turn 1").click()
+    await page.get_by_role("treeitem").filter(has_text="sonnet").click()
+    await expect(page.locator("#inspector")).to_contain_text("Thought 1 of injection")
+    await page.get_by_role("treeitem").filter(has_text="turn 2").dblclick()
+    await expect(page.locator("#axis")).not_to_contain_text("Zoomed")
+
+
+async def test_a_long_trace_draws_only_the_rows_in_view(visit, make_report, write_trace, tmp_path):
+    page = await visit(make_report(), write_trace(tmp_path, turns=500), "#trace")
+
+    await page.locator("#unfold-steps").click()
+    await page.locator("#waterfall").press("End")
+
+    await expect(page.locator("#inspector")).to_contain_text("text of 500")
+    assert await page.get_by_role("treeitem").count() < 60
+
+
+async def test_the_coverage_map_sizes_files_by_lines_and_leads_to_what_is_unread(visit, make_report):
+    files = {
+        "a/big.py": FileCoverage(lines=300, lines_read=300),
+        "a/small.py": FileCoverage(lines=100, lines_read=50, unread=[(51, 100)], unread_functions=["refund"]),
+        "a/empty.py": FileCoverage(lines=0, lines_read=0),
+    }
+    page = await visit(make_report({"files": files}), anchor="#coverage")
+    big, small = (page.locator("#map .tile", has_text=name) for name in ("big.py", "small.py"))
+
+    assert (await big.bounding_box())["width"] / (await small.bounding_box())["width"] == pytest.approx(3, abs=0.1)
+    await small.click()
+    await expect(page.locator("#files tr")).to_have_text(["a/small.pyUnread: refund10050%"])
+
+
+async def test_cost_is_shown_by_stage_and_by_lane(visit, make_report):
+    page = await visit(make_report(), anchor="#cost")
+
+    rows = [" ".join(text.split()) for text in await page.locator("#cost tbody tr").all_inner_texts()]
+    assert rows == ["hunt 3,000 80% 0 0 $0.25", "injection hunt, sonnet finished 2 0 0 3,000 80% 0 0 $0.25"]
+
+
+async def test_the_page_follows_the_system_theme_until_it_is_switched(visit, make_report):
+    page = await visit(make_report())
+    background = "getComputedStyle(document.documentElement).backgroundColor"
+    light = await page.evaluate(background)
+
+    await page.emulate_media(color_scheme="dark")
+    assert await page.evaluate(background) != light
+    await page.locator("#theme").press("Enter")
+    assert await page.evaluate(background) == light
+
+
+async def test_hostile_text_stays_text_in_every_section(visit, report_saying, hostile, write_trace, tmp_path):
+    write_trace(tmp_path, [hostile], turns=1)
+    step = Step(name=hostile, arguments={hostile: hostile}, result=hostile)
+    page = await visit(report_saying(hostile), {hostile: [Turn(number=1, text=hostile, steps=[step])]})
+
+    for anchor in ("#finding-1-1", "#coverage", "#cost", "#step-1", "#step-3", "#step-4"):
+        await page.goto(page.url.partition("#")[0] + anchor)
+        section = page.locator("section:visible")
+        await expect(section).to_contain_text("<img src=https://evil.example/a.png")
+        assert not set(await section.text_content()) & set("\x1b\x9b\u202e\u2066")
+    assert await page.locator("img, a:not([href^='#'])").count() == 0
+    assert await page.locator("script").count() == 3
+
+
+async def test_the_policy_stops_a_script_that_is_not_ours(browser, make_report, make_finding, tmp_path):
+    write_reports(make_report(findings=[make_finding()]), tmp_path, {})
+    path = tmp_path / "report.html"
+    path.write_text(path.read_text().replace('type="module">', 'type="module">document.title = "changed";'))
+    page = await browser.new_page()
+
+    await page.goto(path.as_uri())
+
+    assert await page.title() == "Audit complete: shop"
+    await expect(page.get_by_text("Bind it as a parameter.")).to_be_visible()
+    await expect(page.locator("#cost")).to_be_visible()
