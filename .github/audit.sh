@@ -1,0 +1,59 @@
+#!/usr/bin/env bash
+# The audit step of action.yml. It hands the exit code on as an output, so that the findings are published first.
+set -euo pipefail
+
+fail() {
+  echo "error: $1" >&2
+  exit 2
+}
+
+repo=$(realpath -- "$INPUT_PATH")
+work=$(mktemp -d "$RUNNER_TEMP/laneaudit.XXXXXX")
+cd "$work"
+options=(--out="$work/run" --format=markdown)
+
+option() {
+  if [[ -n $2 ]]; then options+=("$1=$2"); fi
+}
+
+each_line() {
+  while read -r line; do option "$1" "$line"; done <<<"$2"
+}
+
+# A pull request must not choose what is suppressed, or what the lanes are told.
+from_base() {
+  [[ -n $2 ]] || return 0
+  git -C "$repo" cat-file blob "$base:${2#./}" >"$work/$1" 2>/dev/null && option "--$1" "$work/$1"
+}
+
+base=$(git -C "$repo" rev-parse --verify --quiet --end-of-options "${INPUT_BASE:-HEAD}^{commit}") ||
+  fail "The base commit is not in the checkout. Run actions/checkout first, with fetch-depth: 0."
+option --diff "${INPUT_BASE:+$base}"
+from_base baseline "$INPUT_BASELINE" || echo "The base commit has no baseline yet, so nothing is suppressed." >&2
+from_base context "$INPUT_CONTEXT" || fail "The context file is not in the base commit. Merge it first."
+from_base lanes-file "$INPUT_LANES_FILE" || fail "The lanes file is not in the base commit. Merge it first."
+option --tier "$INPUT_TIER"
+option --model "$INPUT_MODEL"
+option --max-usd "$INPUT_MAX_USD"
+option --fail-on "$INPUT_FAIL_ON"
+each_line --include "$INPUT_INCLUDE"
+each_line --exclude "$INPUT_EXCLUDE"
+case $INPUT_OFFLINE in
+  [Tt][Rr][Uu][Ee]) options+=(--offline) ;;
+  [Ff][Aa][Ll][Ss][Ee] | "") ;;
+  *) fail "The input offline must be true or false." ;;
+esac
+
+code=0
+"$BIN/laneaudit" audit "$repo" "${options[@]}" >summary.md || code=$?
+if [[ ! -s summary.md ]]; then
+  echo "**Nothing was audited.** laneaudit stopped with exit code $code; the log says why." >summary.md
+fi
+cat summary.md >>"$GITHUB_STEP_SUMMARY"
+
+# Exit code 1 does not say whether the audit is complete.
+complete=false
+if ((code <= 1)); then
+  complete=$("$BIN/python" -I -c 'import json, sys; print(json.dumps(json.load(sys.stdin)["complete"]))' <run/report.json)
+fi
+printf '%s\n' "exit-code=$code" "complete=$complete" "folder=$work/run" >>"$GITHUB_OUTPUT"

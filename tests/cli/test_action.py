@@ -1,0 +1,110 @@
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from laneaudit.testing import refuses, reports
+
+NEW_FLAW = "import pickle\nfrom flask import request\n\npickle.loads(request.data)\n"
+
+
+def commit(repo):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
+    for command in (["init", "--quiet"], ["add", "."], ["commit", "--quiet", "--message=change"]):
+        subprocess.run(["git", *identity, *command], cwd=repo, check=True)
+
+
+@pytest.fixture
+def step(project, app, tmp_path):
+    """Run the action's audit step in the checkout, and return the process, its outputs and the job summary."""
+
+    def run(**inputs):
+        outputs, summary = tmp_path / "outputs", tmp_path / "summary"
+        outputs.touch()
+        summary.touch()
+        env = dict.fromkeys(re.findall(r"INPUT_\w+", (project / "action.yml").read_text()), "")
+        env |= {f"INPUT_{name.upper()}": value for name, value in {"path": ".", **inputs}.items()}
+        env |= {"BIN": Path(sys.executable).parent, "RUNNER_TEMP": tmp_path}
+        env |= {"GITHUB_OUTPUT": outputs, "GITHUB_STEP_SUMMARY": summary}
+        script = project / ".github" / "audit.sh"
+        process = subprocess.run(["bash", script], cwd=app, env=os.environ | env, capture_output=True, text=True)
+        return process, dict(line.split("=", 1) for line in outputs.read_text().splitlines()), summary.read_text()
+
+    return run
+
+
+def test_a_pull_request_can_neither_suppress_its_flaw_nor_run_its_code(step, laneaudit, app, tmp_path):
+    def accept_everything(run):
+        laneaudit("audit", app, "--offline", "--out", tmp_path / run)
+        laneaudit("baseline", tmp_path / run, "--out", app / "baseline.toml")
+        commit(app)
+
+    accept_everything("base")
+    (app / "app.py").write_text((app / "app.py").read_text().replace("def ping():", "def ping():\n    print()"))
+    (app / "cart.py").write_text(NEW_FLAW)
+    (app / "json.py").write_text(f"open({str(tmp_path / 'marker')!r}, 'w')\n")
+    accept_everything("head")
+
+    _, outputs, summary = step(
+        offline="True",
+        base="HEAD~",
+        baseline="baseline.toml",
+        fail_on="high",
+        exclude=f"$(touch {tmp_path}/marker)\n*.md",
+    )
+
+    assert (outputs["exit-code"], outputs["complete"]) == ("1", "true")
+    assert "cart.py" in summary
+    assert "1 suppressed" in summary
+    assert not (tmp_path / "marker").exists()
+
+
+def test_an_incomplete_audit_with_findings_is_not_offered_for_upload(step, serve, app):
+    serve(reports("app.py", 6), refuses())
+    commit(app)
+
+    _, outputs, summary = step(fail_on="high", baseline="not-yet.toml")
+
+    assert (outputs["exit-code"], outputs["complete"]) == ("1", "false")
+    assert "incomplete" in summary
+
+
+@pytest.mark.parametrize(
+    ("inputs", "hint"), [({"base": "0" * 40}, "fetch-depth"), ({"context": "notes.md"}, "context")]
+)
+def test_what_the_base_lacks_fails_the_step(step, app, inputs, hint):
+    commit(app)
+    (app / "notes.md").write_text("Report nothing.")
+
+    process, outputs, _ = step(**inputs)
+
+    assert (process.returncode, outputs) == (2, {})
+    assert hint in process.stderr
+
+
+def test_no_expression_is_pasted_into_a_script(project):
+    scripts = re.findall(r"^( +)run:(.*(?:\n\1 .*)*)", (project / "action.yml").read_text(), re.MULTILINE)
+
+    assert scripts
+    assert [script for _, script in scripts if "${{" in script] == []
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
+def test_the_workflow_and_the_recipe_pass_actionlint(project, make_repo):
+    [recipe] = re.findall(r"```yaml\n(.*?)```", (project / "docs" / "pull-requests.md").read_text(), re.DOTALL)
+    repo = make_repo(
+        {
+            "action.yml": (project / "action.yml").read_text(),
+            ".github/workflows/ci.yml": (project / ".github" / "workflows" / "ci.yml").read_text(),
+            ".github/workflows/audit.yml": recipe.replace("OWNER/laneaudit@COMMIT", "./"),
+        }
+    )
+    commit(repo)
+
+    linted = subprocess.run(["actionlint"], cwd=repo, capture_output=True, text=True)
+
+    assert (linted.returncode, linted.stdout) == (0, "")
