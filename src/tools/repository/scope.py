@@ -2,14 +2,14 @@
 
 import difflib
 import posixpath
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from pydantic import Field
 
 from ...errors import SetupError
 from ..findings import Record
-from .globs import matching, tidy
+from .globs import matcher, matching, tidy
 from .kinds import OPTIONAL, Kind
 from .source import Standing
 
@@ -33,7 +33,7 @@ class Selection:
     warnings: list[str] = field(default_factory=list)
 
     def pick(self, scope: Scope) -> set[str]:
-        listed = None if scope.paths is None else self._listed(scope.paths)
+        listed = None if scope.paths is None else self._listed(scope.paths, matcher(scope.exclude))
         included = self._included(scope.include)
         if listed is None or included is None:
             chosen = listed if included is None else included
@@ -52,9 +52,9 @@ class Selection:
         self.warnings += [f"--include {glob} matches no file." for glob, paths in found.items() if not paths]
         return self._auditable(found) if found else None
 
-    def _listed(self, entries: list[str]) -> set[str] | None:
+    def _listed(self, entries: list[str], excluded: Callable[[str], bool]) -> set[str] | None:
         found = {entry: self._resolve(entry) for entry in _wanted(entries)}
-        missing = [entry for entry, paths in found.items() if not paths]
+        missing = [entry for entry, paths in found.items() if not paths and not excluded(f"{tidy(entry).strip('/')}/")]
         # A title or a sentence is passed over, but a path that is wrong would shrink the audit unnoticed.
         if wrong := [entry for entry in missing if " " not in entry and not set("/.").isdisjoint(entry)]:
             nearest = "".join(f" Did you mean {path}?" for path in nearest_paths(wrong[0], self.kinds)[:1])

@@ -18,7 +18,7 @@ _MARKER = re.compile(r"[\s│|]*[├└#`+|][─-]{2,}\s*|\s*(?:(?:[-*+•]|\d+[
 _COMMENT = re.compile(r"(^|\s)(#|//|<!--|```).*")
 _LINK = re.compile(r"\[([^][]*)\]\(([^()\s]*)[^()]*\)")
 _WEB_PREFIX = re.compile(r"https?://\S+?/(?:blob|tree)/[^/\s]+/([^\s#?]*)\S*")
-_DECORATION = re.compile(r"""[`"“”]|(?<!\w)'|'(?!\w)|\\(?=_)|https?://\S+""")
+_DECORATION = re.compile(r"""[`"“”]|(?<!\w)'|'(?!\w)|\\(?=_)|https?://\S+|(?<!\S)[Nn]/[Aa](?!\S)""")
 _BOLD = re.compile(r"(?<!\S)\*\*(\w[^*]*[^*/])\*\*(?!\S)")
 _FILE = re.compile(r"(.*?\.[A-Za-z]\w*)(?:[:#][\w-]*)?(?:\s|$)")
 _PATH = re.compile(r"\w/|/\w|\*\.|\.[A-Za-z]\w*$")
