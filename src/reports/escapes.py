@@ -32,6 +32,11 @@ def one_line(text: str) -> str:
     return visible(text).replace("\n", r"\n").replace("\t", " ")
 
 
+def plain_html(page: str) -> str:
+    """Make a page safe to print, without changing what a browser shows."""
+    return re.sub(r"(\n[^\S\n]*+:):", r"\1&#58;", _LOG_COMMAND.sub(r"\1&#91;", page))
+
+
 def plain_json(document: str) -> str:
-    """Make ASCII-only JSON safe to print, without changing what it decodes to."""
+    """Make JSON safe to print, without changing what it decodes to. Only ASCII is looked at."""
     return _LOG_COMMAND.sub(r"\1\\u005b", document).replace("\x7f", r"\u007f")

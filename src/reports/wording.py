@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence, Sized
 from typing import NamedTuple
 
 from ..lanes.spec import Ending
-from ..orchestrator.report import Report
+from ..orchestrator.report import Report, Step
 from ..tools.findings import Finding, Location, Severity
 from .escapes import one_line
 
@@ -117,6 +117,12 @@ def quoted(location: Location) -> str:
     return textwrap.dedent(location.quote or "").rstrip()
 
 
+def arguments(step: Step) -> str:
+    """A tool call's arguments, one a line."""
+    named = step.arguments if isinstance(step.arguments, dict) else {"input": step.arguments}
+    return "\n".join(f"{name}: {value}" for name, value in named.items())
+
+
 def some(names: Sequence[str], most: int, show: Callable[[str], str] = one_line) -> str:
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(map(show, names[:most])) + more
@@ -131,7 +137,12 @@ def count(number: int, noun: str) -> str:
 
 
 def dollars(amount: float) -> str:
-    return f"${amount:.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
+    return exact_dollars(amount) if 0 < amount < 0.1 else f"${amount:,.2f}"
+
+
+def exact_dollars(amount: float) -> str:
+    """For a column of figures, where a single turn must not round to nothing."""
+    return f"${amount:,.4f}"
 
 
 def duration(seconds: float) -> str:

@@ -93,7 +93,7 @@ async def test_a_finding_links_to_the_call_that_reported_it_and_back(
 
     await page.get_by_role("link", name="Turn 2 of injection").click()
 
-    for words in ("injection \u203a turn 2", "page2.py", "text of 2", "1,200 (80%)", "$0.13"):
+    for words in ("injection \u203a turn 2", "page2.py", "text of 2", "1,200 (80%)", "$0.1250"):
         await expect(page.locator("#inspector")).to_contain_text(words)
     await page.locator("#inspector").get_by_role("link", name="Query").click()
     await expect(page.locator("#finding-1 summary")).to_be_focused()
@@ -143,8 +143,9 @@ async def test_the_coverage_map_sizes_files_by_lines_and_leads_to_what_is_unread
 async def test_cost_is_shown_by_stage_and_by_lane(visit, make_report):
     page = await visit(make_report(), anchor="#cost")
 
+    await expect(page.locator("h1")).to_be_in_viewport()
     rows = [" ".join(text.split()) for text in await page.locator("#cost tbody tr").all_inner_texts()]
-    assert rows == ["hunt 3,000 80% 0 0 $0.25", "injection hunt, sonnet finished 2 0 0 3,000 80% 0 0 $0.25"]
+    assert rows == ["hunt 3,000 80% 0 0 $0.2500", "injection hunt, sonnet finished 2 0 0 3,000 80% 0 0 $0.2500"]
 
 
 async def test_the_page_follows_the_system_theme_until_it_is_switched(visit, make_report):

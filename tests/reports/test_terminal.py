@@ -60,15 +60,15 @@ def test_a_terminal_gets_the_same_words_in_colour(make_report, make_finding):
 def test_the_tree_adds_up_tokens_and_cost_by_turn_lane_and_audit(tmp_path, write_trace):
     text = traced(tmp_path, write_trace(tmp_path, ["injection", "oracles"]))
 
-    assert row(text, "audit") == "audit 2.0 s 6,000 80% 280 $0.50 2 lanes"
-    assert row(text, "oracles") == "└─ oracles 2.0 s 3,000 80% 140 $0.25 2 turns"
-    assert row(text, "turn 2") == "│ └─ turn 2 1.0 s 1,500 80% 70 $0.12 read_file"
+    assert row(text, "audit") == "audit 2.0 s 6,000 80% 280 $0.5000 2 lanes"
+    assert row(text, "oracles") == "└─ oracles 2.0 s 3,000 80% 140 $0.2500 2 turns"
+    assert row(text, "turn 2") == "│ └─ turn 2 1.0 s 1,500 80% 70 $0.1250 read_file"
 
 
 def test_one_lane_shows_what_it_said_called_and_was_shown(tmp_path, write_trace):
     text = traced(tmp_path, write_trace(tmp_path, ["injection", "oracles"]), "oracles")
 
-    assert text.index("Thought 2 of oracles") < text.index('{"path": "page2.py"}') < text.index("text of 2")
+    assert text.index("Thought 2 of oracles") < text.index("path: page2.py") < text.index("text of 2")
     assert "injection" not in text
 
 
@@ -91,7 +91,7 @@ def test_a_killed_and_resumed_lane_is_one_lane_without_the_pause(tmp_path, write
     write_trace(tmp_path, killed=True)
     write_trace(tmp_path, start_s=9000, first_turn=3)
 
-    assert row(traced(tmp_path, {}), "injection") == "└─ injection 4.0 s 6,000 80% 280 $0.50 4 turns"
+    assert row(traced(tmp_path, {}), "injection") == "└─ injection 4.0 s 6,000 80% 280 $0.5000 4 turns"
 
 
 def test_without_a_trace_file_the_journal_still_gives_the_turns(tmp_path, write_trace):

@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 from rich.console import Console
 
 from laneaudit.orchestrator.report import Step, Turn
-from laneaudit.reports import plain, print_report, print_trace, render
+from laneaudit.reports import plain, print_report, print_trace, render, write_reports
 
 PIECES = [
     *"`\\<>[]()!#*_|~&:@-=+ \t\n\r\x1b\x9b\u202e\u2028\u00a0aé1.",
@@ -42,9 +42,11 @@ def assert_inert(markdown):
     return [block.tag for block in blocks if block.type == "heading_open"]
 
 
-@pytest.mark.parametrize("name", ["text", "json", "markdown", "sarif"])
-def test_no_escape_bidi_trick_or_ci_command_reaches_a_log(report_saying, hostile, name):
-    assert_safe_to_print(render(report_saying(hostile), name))
+def test_no_report_file_holds_an_escape_a_bidi_trick_or_a_ci_command(report_saying, hostile, tmp_path):
+    write_reports(report_saying(hostile), tmp_path, {hostile: [Turn(number=1, text=hostile)]})
+
+    for name in ("report.json", "report.md", "report.sarif", "report.html"):
+        assert_safe_to_print((tmp_path / name).read_bytes().decode())
 
 
 def test_markdown_has_no_html_image_link_or_mention(report_saying, hostile):
@@ -88,7 +90,7 @@ def test_plain_text_is_safe_and_stays_as_it_is_the_second_time(text):
     assert plain(plain(text)) == plain(text)
 
 
-@pytest.mark.parametrize("code", ["use std::error::Error;", "xs[:, ::2]", "Vec::<u8>::new()", "naïve 注文\tالسلام"])
+@pytest.mark.parametrize("code", ["use std::error::Error;", "xs[:, ::2]", "Vec::<u8>::new()", "naïve 注文\tשלם"])
 def test_ordinary_code_is_left_alone(code):
     assert plain(code) == code
 

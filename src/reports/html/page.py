@@ -16,7 +16,7 @@ from pydantic_core import to_json
 from ...orchestrator.report import Report, Turn
 from ...tools.findings import Severity
 from .. import prose, wording
-from ..escapes import one_line, visible
+from ..escapes import one_line, plain_html, plain_json, visible
 from ..timeline import read_timeline
 from ..weaknesses import weakness
 from .source import highlighted
@@ -26,7 +26,7 @@ from .waterfall import Waterfall
 def page(report: Report, folder: Path, turns: Mapping[str, Sequence[Turn]]) -> str:
     waterfall = Waterfall(read_timeline(folder, turns), report)
     severities = Counter(finding.severity for finding in report.findings)
-    return _template().render(
+    html = _template().render(
         report=report,
         started=f"{report.started_at.astimezone(UTC):%Y-%m-%d %H:%M} UTC",
         severities=[(severity, severities[severity]) for severity in Severity],
@@ -35,6 +35,7 @@ def page(report: Report, folder: Path, turns: Mapping[str, Sequence[Turn]]) -> s
         trace_data=_embedded({"rows": waterfall.rows, "texts": list(waterfall.texts)}),
         coverage_data=_embedded(_files(report)),
     )
+    return plain_html(html)
 
 
 def _files(report: Report) -> list[dict[str, object]]:
@@ -54,7 +55,7 @@ def _files(report: Report) -> list[dict[str, object]]:
 
 def _embedded(data: object) -> Markup:
     """JSON that cannot end the script element that holds it."""
-    return Markup(to_json(data).decode().replace("<", r"\u003c"))
+    return Markup(plain_json(to_json(data).decode()).replace("<", r"\u003c"))
 
 
 @cache

@@ -1,6 +1,5 @@
 """The timeline as the flat rows that the page's script draws."""
 
-import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -8,7 +7,7 @@ from ...orchestrator.report import Report
 from ...tools.findings import Finding, Origin
 from ..escapes import one_line, visible
 from ..timeline import Bill, Kind, Node
-from ..wording import clip
+from ..wording import arguments, clip
 
 # Tool results can add up to gigabytes. The longest are cut until about this much is left.
 _TEXT_CHARS = 8_000_000
@@ -65,7 +64,7 @@ class Waterfall:
             node.bill if any(node.bill) else None,
             one_line(note),
             self._keep(text),
-            self._keep(json.dumps(node.step.arguments, ensure_ascii=False) if node.step else ""),
+            self._keep(arguments(node.step) if node.step else ""),
             self._keep(node.step.result if node.step else ""),
         )
 

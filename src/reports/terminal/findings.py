@@ -70,7 +70,7 @@ def _finding(finding: Finding, width: int) -> Iterator[Line]:
         notes.append(f"related: {wording.some([wording.place(location) for location in related], _NAMES)}")
     for note in notes:
         yield from wrapped(note, width, f"{margin} = ", lead_style=_FRAME)
-    facts = [finding.verdict, f"id {finding.id}"]
+    facts = [f"id {finding.id}"] if finding.verdict_reason else [finding.verdict, f"id {finding.id}"]
     if finding.lanes:
         facts.append(f"from {wording.some(finding.lanes, _NAMES)}")
     if finding.duplicates:

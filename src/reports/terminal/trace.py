@@ -1,6 +1,5 @@
 """A run's trace as a tree, and one lane's turns in full."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -43,7 +42,11 @@ def _tree(audit: Node, *, ascii_only: bool) -> Iterator[Line]:
         name = set_cell_size(name, max(cell_len(name), cells - len(guide)))
         cached = f"{bill.cache_read_tokens / bill.input_tokens:.0%}" if bill.input_tokens else "-"
         figures = _columns(
-            _time(node), f"{bill.input_tokens:,}", cached, f"{bill.output_tokens:,}", wording.dollars(bill.cost_usd)
+            _time(node),
+            f"{bill.input_tokens:,}",
+            cached,
+            f"{bill.output_tokens:,}",
+            wording.exact_dollars(bill.cost_usd),
         )
         errors = ", ".join(map(one_line, _errors(node)))
         return [
@@ -105,7 +108,7 @@ def _transcript(lane: Node, width: int) -> Iterator[Line]:
             if call.kind == "tool":
                 yield _heading("  tool ", call, "cyan")
             if call.step:
-                yield from wrapped(json.dumps(call.step.arguments, ensure_ascii=False), width, "    < ")
+                yield from wrapped(wording.arguments(call.step), width, "    < ")
                 yield from ([("    | ", "dim"), (line, "dim")] for line in call.step.result.split("\n"))
 
 
@@ -113,6 +116,6 @@ def _heading(lead: str, node: Node, style: str) -> Line:
     facts, bill = [_time(node)], node.bill
     if bill.input_tokens:
         facts.append(f"{bill.input_tokens:,} tokens in ({bill.cache_read_tokens:,} cached), {bill.output_tokens:,} out")
-        facts.append(wording.dollars(bill.cost_usd))
+        facts.append(wording.exact_dollars(bill.cost_usd))
     error = f"  {one_line(node.error)}" if node.error else ""
     return [(lead + one_line(node.name), style), (f"  {', '.join(facts)}", "dim"), (error, "red")]

@@ -72,7 +72,7 @@ sections.coverage = () => {
   }
 
   function box(kind, entry, [x, y, width, height]) {
-    const roomy = width > 44 && height > 24;
+    const roomy = width > 44 && height > (entry.findings ? 38 : 22);
     const badge = kind === "tile" && entry.findings && element("b", "badge", grouped(entry.findings));
     const node = element("div", entry.findings ? `${kind} flawed` : kind, roomy && entry.name, roomy && badge);
     const pixels = (length) => `${Math.max(1, length)}px`;

@@ -1,9 +1,9 @@
-const dollars = (amount) => `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;
+const dollars = (amount) => `$${amount.toFixed(4)}`;
 
 function duration(seconds) {
   if (seconds === null) return "";
   if (seconds < 1) return `${+(seconds * 1000).toPrecision(seconds < 0.01 ? 2 : 3)} ms`;
-  if (seconds < 60) return `${+seconds.toFixed(2)} s`;
+  if (seconds < 60) return `${+seconds.toPrecision(3)} s`;
   return `${Math.floor(Math.round(seconds) / 60)} min ${Math.round(seconds) % 60} s`;
 }
 

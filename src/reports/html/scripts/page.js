@@ -32,7 +32,6 @@ function route() {
   for (const tab of all("nav a")) tab.ariaCurrent = tab.hash === `#${shown}` ? "page" : null;
   if (!openers.has(shown)) openers.set(shown, sections[shown]?.());
   if (anchor && anchor !== shown) openers.get(shown)?.(anchor);
-  else scrollTo(0, 0);
 }
 
 document.documentElement.classList.add("live");

@@ -1,6 +1,7 @@
 sections.trace = () => {
   const ROW_PX = 26;
   const DEPTHS = { audit: 0, lane: 1, turn: 2, model: 3, tool: 3 };
+  const TICKS = [1e-4, 5e-4, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800];
   const viewport = byId("waterfall");
   const steps = unpack(embedded("trace-data"));
   const [audit] = steps;
@@ -73,9 +74,7 @@ sections.trace = () => {
 
   function zoom(step) {
     zoomed = step.seconds && step !== zoomed ? step : audit;
-    const rough = (zoomed.seconds || 1) / 5;
-    const unit = rough > 30 ? 60 : 10 ** Math.floor(Math.log10(rough));
-    const tick = unit * ([1, 2, 5].find((times) => unit * times >= rough) ?? 10 * Math.ceil(rough / unit / 10));
+    const tick = TICKS.find((seconds) => seconds >= zoomed.seconds / 5) ?? zoomed.seconds / 4;
     const marks = Array.from({ length: Math.ceil(zoomed.seconds / tick - 0.4) }, (_, number) => {
       const mark = element("small", "", number ? duration(number * tick).replace(" 0 s", "") : "0");
       mark.style.left = `${(100 * number * tick) / zoomed.seconds}%`;
