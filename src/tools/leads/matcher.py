@@ -1,0 +1,150 @@
+"""Applies the rules to one file. The functions that take a tree run in a parser process, and return plain data."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from tree_sitter import Node, Tree
+
+from . import syntax
+from .flow import Flow, Parameter, Trace
+from .pattern import Pattern, Span
+from .rulebook import Extent, Language, Rule, language_for
+from .text import Text
+
+MAX_LEAD_LINES = 10
+
+PlainOrigin = tuple[int, list[Parameter], list[int]]
+PlainHit = tuple[str, int, int, PlainOrigin]
+Site = tuple[int, str]
+"""The line of a call, and the name of what it calls."""
+Argument = tuple[int | str, list[bytes], PlainOrigin]
+"""Its position or keyword, the functions that it passed through, and its origin."""
+
+
+class Origin(NamedTuple):
+    """Where a value comes from, as far as its own file tells."""
+
+    input_line: int
+    parameters: list[Parameter]
+    trail: list[int]
+    """The lines that it passes through."""
+
+
+def scan_text(source: bytes, language: Language) -> list[PlainHit]:
+    return list(_Matcher(Text(source, language.comments.spans(source)), language).hits())
+
+
+def scan_tree(tree: Tree, source: bytes, path: str, _grammar: str) -> tuple[list[PlainHit], list[int]]:
+    """The hits, and the lines at which outside input enters."""
+    matcher = _TreeMatcher(tree.root_node, source, path)
+    return list(matcher.hits()), matcher.input_lines()
+
+
+def scan_calls(tree: Tree, source: bytes, path: str, _grammar: str, sites: list[Site]) -> dict[Site, list[Argument]]:
+    """For each call, the arguments that pass on input or a parameter."""
+    matcher = _TreeMatcher(tree.root_node, source, path)
+    return {site: list(matcher.arguments_at(*site)) for site in sites}
+
+
+class _Matcher:
+    def __init__(self, text: Text, language: Language) -> None:
+        self._text, self._language = text, language
+        self._occurs = cache(lambda pattern, span: Pattern.search(pattern, text.code[slice(*span)]))
+
+    def hits(self) -> Iterator[PlainHit]:
+        for rule in self._language.rules_for(self._text.code):
+            reported: set[Span] = set()
+            if not self._holds(rule, (0, 0), "file"):
+                continue
+            for match in rule.pattern.spans(self._text.code):
+                if self._holds(rule, match, "match", "line") and (hit := self._hit(rule, match)):
+                    if (extent := self._extent(rule.once, match)) not in reported:
+                        yield hit
+                    reported.add(extent)
+
+    def _hit(self, rule: Rule, match: Span) -> PlainHit | None:
+        return rule.id, *self._lines(match), (0, [], [])
+
+    def _holds(self, rule: Rule, match: Span, *extents: Extent) -> bool:
+        return all(
+            rule.allows(extent, lambda pattern, extent=extent: self._occurs(pattern, self._extent(extent, match)))
+            for extent in extents
+        )
+
+    def _extent(self, extent: Extent, match: Span) -> Span:
+        if extent == "match":
+            return match
+        return self._text.whole_lines(match) if extent == "line" else (0, len(self._text.code))
+
+    def _lines(self, span: Span) -> tuple[int, int]:
+        """A pattern may start at the end of the statement before."""
+        matched = self._text.code[slice(*span)]
+        matched = matched.lstrip(b";{} \t\n") or matched
+        first = self._text.line_at(span[1] - len(matched))
+        return first, first + min(MAX_LEAD_LINES - 1, matched.rstrip().count(b"\n"))
+
+
+class _TreeMatcher(_Matcher):
+    def __init__(self, root: Node, source: bytes, path: str) -> None:
+        language = language_for(path)
+        assert language
+        super().__init__(Text(source, syntax.comments(root, source)), language)
+        self._root = root
+        self._flow = Flow(root, self._text, language)
+
+    def input_lines(self) -> list[int]:
+        spans = [*self._language.sources.spans(self._text.code), *self._language.handlers.spans(self._text.code)]
+        return sorted({self._text.line_at(end - 1) for _, end in spans})
+
+    def arguments_at(self, line: int, name: str) -> Iterator[Argument]:
+        start = self._text.code.find(name.encode() + b"(", self._text.start_of(line))
+        if start < 0:
+            return
+        call = syntax.call_at(self._root, start + len(name.encode()))
+        for position, argument in enumerate(syntax.arguments(call) if call else ()):
+            trace = self._flow.trace([argument])
+            if trace.input_line or trace.parameters:
+                keyword = argument.type == "keyword_argument" and argument.named_children[0].text
+                yield keyword.decode() if keyword else position, trace.callees, self._origin(trace)
+
+    def _hit(self, rule: Rule, match: Span) -> PlainHit | None:
+        if not rule.in_strings and syntax.in_string(self._root, match[0]):
+            return None
+        if not self._holds(rule, match, "statement", "rest", "function"):
+            return None
+        if not rule.follows_value:
+            return super()._hit(rule, match)
+        values = self._values(rule, match)
+        trace = self._flow.trace(values, rule.sanitisers)
+        wanted = {"input": trace.input_line or trace.parameters, "variable": trace.variable, None: True}[rule.needs]
+        if not (wanted and values and rule.allows("value", lambda pattern: pattern.search(self._code_of(trace)))):
+            return None
+        return rule.id, *self._lines((match[0], max(match[1], values[-1].end_byte))), self._origin(trace)
+
+    def _values(self, rule: Rule, match: Span) -> list[Node]:
+        code = self._text.code
+        if rule.value == "expression":
+            return [syntax.built_string(syntax.node_at(self._root, match), code)]
+        if rule.value != "next":
+            call = syntax.call_at(self._root, match[1] - 1)
+            return [] if not call else syntax.arguments(call) if rule.value == "arguments" else call.named_children[:1]
+        start = match[1] + len(after := code[match[1] : match[1] + 500]) - len(after.lstrip())
+        return [syntax.expression_from(syntax.node_at(self._root, (start, start + 1)))]
+
+    def _extent(self, extent: Extent, match: Span) -> Span:
+        if extent == "rest":
+            return self._extent("statement", match)[1], self._extent("function", match)[1]
+        if extent not in ("statement", "function"):
+            return super()._extent(extent, match)
+        node = syntax.node_at(self._root, (match[1] - 1, match[1]))
+        function = syntax.function_of(node) if extent == "function" else None
+        return (syntax.with_decorators(function) if function else syntax.statement_of(node)).byte_range
+
+    def _code_of(self, trace: Trace) -> bytes:
+        return b"\n".join(self._text.code[node.start_byte : node.end_byte][:2000] for node in trace.expressions)
+
+    def _origin(self, trace: Trace) -> PlainOrigin:
+        spans = (self._lines(node.byte_range) for node in trace.expressions)
+        trail = {line for first, last in spans for line in range(first, last + 1)}
+        return trace.input_line, sorted(trace.parameters), sorted(trail)
