@@ -30,7 +30,7 @@ def audited(make_repo, tmp_path):
         "src/Vault.sol, src/lib/Fee_Math.sol",
         "src/Vault.sol src/lib/Fee_Math.sol",
         '[\n  "src/Vault.sol",\n  "src/lib/Fee_Math.sol"\n]',
-        "path;sloc\nsrc/Vault.sol;120\nsrc/lib/Fee_Math.sol;4.5\n",
+        "path;sloc\nsrc/Vault.sol;n/a\nsrc/lib/Fee_Math.sol;4.5;#DIV/0!\n",
         "src/{Vault,lib/Fee_Math}.sol",
         "Vault.sol\nfee_math.SOL",
         "src/Vault\nlib/Fee_Math.sol",

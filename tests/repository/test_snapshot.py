@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from laneaudit.errors import ToolError
+from laneaudit.errors import SetupError, ToolError
 from laneaudit.tools.repository import Scope, take_snapshot
 
 FILES = dict.fromkeys(["shop/orders.py", "shop/views.py", "admin/views.py", "tests/t.py", ".env", "a.png"], "x\n")
@@ -55,6 +55,15 @@ def test_no_path_or_glob_crashes_or_reaches_what_is_ignored(snapshot, text):
     assert set(snapshot.select([text])) <= set(snapshot.in_scope)
     with contextlib.suppress(ToolError):
         assert snapshot.source(text).path in snapshot.sources
+
+
+def test_an_enormous_path_or_glob_is_turned_down(snapshot):
+    for glob in ("*a" * 50_000, "{a,b}" * 300, "{a," * 400 + "}" * 400):
+        assert snapshot.select([glob]) == []
+        with pytest.raises(SetupError, match="over the limit"):
+            take_snapshot(snapshot.root, Scope(exclude=[glob]))
+    with pytest.raises(ToolError, match="too long"):
+        snapshot.source("a/" * 50_000)
 
 
 def test_select_gives_each_file_in_scope_once(snapshot):

@@ -76,14 +76,20 @@ def test_a_nul_byte_a_comment_a_key_or_an_ignore_file_does_not_hide_source(make_
 def test_what_is_named_like_source_and_not_audited_is_pointed_out(make_repo):
     png = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01\x08\x06"
     root = make_repo({"a.py": "x", "image.py": png, "packed.js": "a=1;" * 500_000 + "needle", "huge.py": ""})
+    make_repo({"bundled.js": "f();\n" * 300_000})
     os.truncate(root / "huge.py", 2**31)
 
     snapshot = take_snapshot(root)
 
     assert snapshot.ignored == {"huge.py": "larger than 5 MB", "image.py": "binary"}
-    assert snapshot.readable == {"packed.js": "minified"}
+    assert snapshot.readable == {"packed.js": "minified", "bundled.js": "generated code"}
     assert snapshot.get("packed.js").text.endswith("needle")
-    assert [warning.split()[-1] for warning in snapshot.warnings] == ["packed.js.", "image.py.", "huge.py."]
+    assert [warning.split()[-1] for warning in snapshot.warnings] == [
+        "packed.js.",
+        "bundled.js.",
+        "image.py.",
+        "huge.py.",
+    ]
 
 
 def test_secrets_stay_unread_however_they_are_asked_for(make_checkout, make_repo):

@@ -84,22 +84,27 @@ class CarriedDependencies(Dependencies):
     def __init__(self, folders: Sequence[str], texts: Mapping[str, str]) -> None:
         super().__init__(Path(), folders)
         self._read = {path: _source(path, text) for path, text in texts.items()}
+        self._listings = listings(texts)
 
     def get(self, path: str) -> Source | None:
         return self._read.get(path)
 
     def listing(self, folder: str) -> list[str]:
-        return children(folder, self._read)
+        return sorted(self._listings.get(folder, ()))
 
     def carried(self) -> dict[str, str]:
         return {path: source.text for path, source in self._read.items() if source}
 
 
-def children(folder: str, paths: Iterable[str]) -> list[str]:
-    """What lies directly in `folder`, given the `paths` of files. Folders end in a slash."""
-    prefix = f"{folder}/" if folder else ""
-    below = (path.removeprefix(prefix).partition("/") for path in paths if path.startswith(prefix))
-    return sorted({prefix + name + slash for name, slash, _ in below})
+def listings(paths: Iterable[str]) -> dict[str, set[str]]:
+    """What lies directly in each folder above `paths`. Folders end in a slash."""
+    found: dict[str, set[str]] = {}
+    for path in paths:
+        while path:
+            folder = posixpath.dirname(path.removesuffix("/"))
+            found.setdefault(folder, set()).add(path)
+            path = folder and f"{folder}/"
+    return found
 
 
 def _is_ignored(kind: Kind | None) -> bool:

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
-from itertools import islice
+from math import prod
 
 from pathspec import PathSpec
 
 _BRACES = re.compile(r"\{([^{},]*,[^{}]*)\}")
-_MAX_ALTERNATIVES = 256
+
+MAX_GLOB_CHARS = 2_000
+"""With its braces multiplied out. A longer glob matches nothing."""
 
 
 def tidy(path: str) -> str:
@@ -16,9 +18,14 @@ def tidy(path: str) -> str:
     return re.sub(r"/(\.?/)+", "/", path).removeprefix("./")
 
 
+def fits(glob: str) -> bool:
+    choices = prod(part.count(",") + 1 for part in glob[:MAX_GLOB_CHARS].split("{")[1:])
+    return len(glob) <= MAX_GLOB_CHARS and choices * len(_BRACES.sub("x", glob)) <= MAX_GLOB_CHARS
+
+
 def matcher(globs: Iterable[str]) -> Callable[[str], bool]:
     """A test of whether a path, or a folder above it, matches one of `globs`."""
-    lines = [line for glob in globs for line in _lines(glob)]
+    lines = [line for glob in globs if fits(glob) for line in _lines(glob)]
     if not lines:
         return lambda path: False
     spec = PathSpec.from_lines("gitignore", lines)
@@ -40,7 +47,7 @@ def fixed_part(glob: str) -> str:
 
 def _lines(glob: str) -> Iterator[str]:
     anchor = "/" if glob.startswith("./") else ""
-    for choice in islice(_alternatives(tidy(glob).lower()), _MAX_ALTERNATIVES):
+    for choice in _alternatives(tidy(glob).lower()):
         line = "*" if choice in ("", ".") else anchor + re.sub(r"\\|^[!#]", r"\\\g<0>", choice)
         # Brackets are more often a route, as in app/[id]/page.tsx, than a set of characters: both are tried.
         yield re.sub(r"[][]", r"\\\g<0>", line)

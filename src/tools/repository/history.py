@@ -37,7 +37,11 @@ class MergeBase:
         contents = self.git.contents(list(earlier.values()), MAX_FILE_BYTES)
         old = {path: decode(contents[object_id]) for path, object_id in earlier.items() if object_id in contents}
         # The earlier version may have been a key or a binary, whatever the file is now.
-        old = {path: text for path, text in old.items() if kind_by_content(path, text) is None}
+        old = {
+            path: text
+            for path, text in old.items()
+            if kind_by_content(path, text) not in (Kind.SECRET, Kind.BINARY, Kind.MINIFIED)
+        }
         return compare(self.git, old, {path: texts[path] for path in touched if path not in self.deleted})
 
     def unaudited(self) -> list[str]:

@@ -45,6 +45,8 @@ OPTIONAL = frozenset({Kind.BUNDLE, Kind.LOCK, Kind.DATA})
 """Ignored files that the user can have audited by naming them."""
 
 MAX_DATA_BYTES = 200_000
+MAX_SCRIPT_CHARS = 1_000_000
+"""JavaScript that is longer comes from a bundler."""
 
 
 def _words(text: str) -> frozenset[str]:
@@ -70,7 +72,7 @@ _BY_SUFFIX = {
         """,
         Kind.DATA: "csv drawio dump excalidraw geojson har jsonl log ndjson po pot snap svg tsv xlf",
         Kind.LOCK: "lock lockb lockfile",
-        Kind.DOCUMENT: "adoc asciidoc markdown md mdx rdoc rst tex",
+        Kind.DOCUMENT: "adoc asciidoc markdown md mdc mdx rdoc rst tex",
         Kind.STYLE: "css less sass scss styl",
     }.items()
     for suffix in suffixes.split()
@@ -90,7 +92,7 @@ _BY_NAME = {
     Kind.BUNDLE: r".*[.-]min\.([cm]?js|css) | .*\.(bundle|chunk)\.[cm]?js | .*\.([cm]?[jt]s|css)\.map | \.pnp\..*js",
     Kind.DATA: r"\.gas-snapshot | lcov\.info | .*\.tsbuildinfo",
     Kind.TEST: r"""
-        test_.*\.(py|rb|c|cc|cpp) | (tests|conftest)\.py | tests\.rs | .*_spec\.rb
+        test_.*\.(py|rb|c|cc|cpp) | (tests|conftest)\.py | tests\.rs | .*_spec\.rb | .*\.bats
         | .*_(test|unittest)\.(go|py|rb|c|cc|cpp|rs|exs|dart)
         | .*[.-](test|spec|stories)(-d)?\.[cm]?[jt]sx? | .*\.t\.sol | (mock.*|.*mock)\.sol | mock_.*\.go
     """,
@@ -114,7 +116,7 @@ _TEST_FOLDER = _pattern(r"""
 """)
 # Under these, a folder named "test" is a URL or a package that ships.
 _SERVED_FOLDER = _pattern(r"(^|/)(pages|routes|controllers|app/api|src/main)/")
-_TEXT_SETTINGS = _pattern(r"requirements|constraints|cmakelists|remappings|templates/")
+_TEXT_SETTINGS = _pattern(r"requirements|constraints|cmakelists|remappings|templates/|jinja2/")
 
 
 def suffix_of(path: str) -> str:
@@ -161,6 +163,8 @@ def kind_by_content(path: str, text: str) -> Kind | None:
     # A key inside a program is a flaw to report, and must not hide the code around it.
     if _PRIVATE_KEY.search(text, 0, 4000) and (text.startswith("-----BEGIN") or not is_code(path)):
         return Kind.SECRET
-    if len(text) > 5000 and suffix_of(path) in ("js", "mjs", "cjs") and len(text) > 500 * (text.count("\n") + 1):
+    if suffix_of(path) not in ("js", "mjs", "cjs") or len(text) < 5000:
+        return None
+    if len(text) > 500 * (text.count("\n") + 1):
         return Kind.MINIFIED
-    return None
+    return Kind.GENERATED if len(text) > MAX_SCRIPT_CHARS else None

@@ -64,6 +64,8 @@ class Layout:
         parent, name = posixpath.split(folder)
         if folder in self.submodules or self.holds_libraries(parent):
             return Kind.DEPENDENCY
+        if name.endswith((".dist-info", ".egg-info")):
+            return Kind.BUILD
         return _ALWAYS.get(name) or self._declared.get(folder)
 
     @staticmethod

@@ -2,6 +2,7 @@
 
 import difflib
 import posixpath
+import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
@@ -67,7 +68,12 @@ class Selection:
         return self._auditable(found) if found or not entries else None
 
     def _resolve(self, entry: str) -> list[str]:
-        return next(filter(None, (matching(reading, self.kinds) for reading in self._readings(entry))), [])
+        if (exact := tidy(entry).lstrip("/")) in self.kinds:
+            return [exact]
+        # Every reading keeps the last name, and looking for that first is far cheaper than matching each glob.
+        name = re.split(r"[]/*?}]", exact.rstrip("/.").lower())[-1]
+        candidates = {path for path in self.kinds if name in path.lower()}
+        return next(filter(None, (matching(reading, candidates) for reading in self._readings(entry))), [])
 
     def _readings(self, entry: str) -> Iterator[str]:
         """What an entry may mean: as written, from a folder above or below the root, or without its extension."""

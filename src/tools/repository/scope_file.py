@@ -18,7 +18,8 @@ _MARKER = re.compile(r"[\s│|]*[├└#`+|][─-]{2,}\s*|\s*(?:(?:[-*+•]|\d+[
 _COMMENT = re.compile(r"(^|\s)(#|//|<!--|```).*")
 _LINK = re.compile(r"\[([^][]*)\]\(([^()\s]*)[^()]*\)")
 _WEB_PREFIX = re.compile(r"https?://\S+?/(?:blob|tree)/[^/\s]+/([^\s#?]*)\S*")
-_DECORATION = re.compile(r"""[`"“”]|(?<!\w)'|'(?!\w)|\\(?=_)|https?://\S+|(?<!\S)[Nn]/[Aa](?!\S)""")
+_DECORATION = re.compile(r"""[`"“”]|(?<!\w)'|'(?!\w)|\\(?=_)|https?://\S+""")
+_NO_VALUE = re.compile(r"n/a|#.*", re.IGNORECASE)
 _BOLD = re.compile(r"(?<!\S)\*\*(\w[^*]*[^*/])\*\*(?!\S)")
 _FILE = re.compile(r"(.*?\.[A-Za-z]\w*)(?:[:#][\w-]*)?(?:\s|$)")
 _PATH = re.compile(r"\w/|/\w|\*\.|\.[A-Za-z]\w*$")
@@ -71,7 +72,7 @@ def _paths(line: str) -> Iterator[str]:
     if len(cells) == 1 and re.fullmatch(r"[\w.*-]*[^\W\d][\w.*-]*", cells[0]):
         yield cells[0]
         return
-    found = [paths for cell in cells if (paths := _cell_paths(cell))]
+    found = [paths for cell in cells if not _NO_VALUE.fullmatch(cell) and (paths := _cell_paths(cell))]
     # The later columns of a table name libraries and purposes, not more scope.
     for paths in found[:1] if "|" in line else found:
         yield from paths

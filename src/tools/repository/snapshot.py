@@ -13,11 +13,13 @@ from typing import Self
 from ...errors import ToolError
 from ..lines import Lines
 from .changes import Change, Removal
-from .dependencies import CarriedDependencies, Dependencies, children
+from .dependencies import CarriedDependencies, Dependencies, listings
 from .disk import escape, lineage
 from .globs import matching, tidy
 from .scope import nearest_paths, some
 from .source import Source, Standing
+
+MAX_PATH_CHARS = 4096
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,13 +71,18 @@ class Snapshot:
     def listing(self, folder: str) -> list[str]:
         """The paths directly in `folder`, dependencies included. Those of folders end in a slash."""
         folder = folder.strip("/")
-        own = children(folder, [*self.sources, *(f"{path}/" for path in self.dependencies.folders)])
-        return sorted({*own, *self.dependencies.listing(folder)} - {f"{folder}/"})
+        return sorted({*self._listings.get(folder, ()), *self.dependencies.listing(folder)})
+
+    @cached_property
+    def _listings(self) -> dict[str, set[str]]:
+        return listings([*self.sources, *(f"{folder}/" for folder in self.dependencies.folders)])
 
     def source(self, path: str) -> Source:
         """The file that a model means by `path`. Raises a `ToolError` that says why not, or names the nearest."""
         if source := self.sources.get(path):
             return source
+        if len(path) > MAX_PATH_CHARS:
+            raise ToolError("That path is too long to be a file of this repository.")
         path = posixpath.normpath(tidy(path).removeprefix(f"{escape(self.root.as_posix())}/"))
         if path.startswith(("/", "../")) and path.lstrip("/") not in self.sources:
             raise ToolError(f"{path} is outside the repository. Give a path relative to its root.")

@@ -11,7 +11,7 @@ from .changes import Change
 from .dependencies import Dependencies
 from .disk import escape, read_bytes
 from .git import Git, GitError
-from .globs import fixed_part, matcher
+from .globs import MAX_GLOB_CHARS, fits, fixed_part, matcher
 from .history import MergeBase
 from .inventory import Inventory
 from .kinds import Kind, kind_by_content
@@ -29,7 +29,9 @@ def take_snapshot(root: Path, scope: Scope | None = None, *, skip: Sequence[Path
 
     Raises `SetupError` if it is no folder, is over a limit or has nothing in scope. An empty diff is no error.
     """
-    folder = Path(os.path.realpath(root))
+    folder, scope = Path(os.path.realpath(root)), scope or Scope()
+    if not all(map(fits, [*scope.include, *scope.exclude])):
+        raise SetupError(f"A glob is over the limit of {MAX_GLOB_CHARS:,} characters. Split it into several.")
     try:
         os.scandir(folder).close()
     except OSError as error:
@@ -39,7 +41,7 @@ def take_snapshot(root: Path, scope: Scope | None = None, *, skip: Sequence[Path
         ) from None
     places = [Path(os.path.realpath(path)) for path in skip]
     skipped = {escape(place.relative_to(folder).as_posix()) for place in places if place.is_relative_to(folder)}
-    return _Survey(folder, scope or Scope(), skipped).take()
+    return _Survey(folder, scope, skipped).take()
 
 
 class _Survey:
