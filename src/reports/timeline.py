@@ -65,7 +65,6 @@ class _Span(NamedTuple):
     start_ns: int
     end_ns: int
     id: str
-    parent: str
     kind: Kind
     name: str
     lane: str
@@ -78,12 +77,11 @@ class _Span(NamedTuple):
 def read_timeline(folder: Path, turns: Mapping[str, Sequence[Turn]]) -> Node:
     """The spans of a resumed lane join those of its first run, and the time between the runs is cut out."""
     audit = Node("audit", "audit")
-    spans = {span.id: span for span in sorted(_read_spans(folder / "trace.jsonl"))}
     idle_ns = busy_until_ns = 0
-    for span in spans.values():
+    for span in sorted(_read_spans(folder / "trace.jsonl")):
         idle_ns += max(0, span.start_ns - busy_until_ns)
         busy_until_ns = max(busy_until_ns, span.end_ns)
-        for node in _path_to(span, audit, spans):
+        for node in _path_to(span, audit):
             node.stretch((span.start_ns - idle_ns) / 1e9, (span.end_ns - idle_ns) / 1e9)
             if span.kind == "model":
                 node.bill = Bill(*map(add, node.bill, span.bill))
@@ -99,16 +97,14 @@ def read_timeline(folder: Path, turns: Mapping[str, Sequence[Turn]]) -> Node:
     return audit
 
 
-def _path_to(span: _Span, audit: Node, spans: Mapping[str, _Span]) -> list[Node]:
+def _path_to(span: _Span, audit: Node) -> list[Node]:
     """The nodes from the audit down to the span's own. They are found by name, since a killed run lacks parents."""
     if span.kind == "audit":
         return [audit]
-    parent = spans.get(span.parent, span)
-    name = span.lane or parent.lane or spans.get(parent.parent, span).lane or "(unknown lane)"
-    lane = audit.child(name, "lane", name)
+    lane = audit.child(span.lane, "lane", span.lane)
     if span.kind == "lane":
         return [audit, lane]
-    turn = _turn(audit, name, span.turn or parent.turn)
+    turn = _turn(audit, span.lane, span.turn)
     if span.kind == "turn":
         return [audit, lane, turn]
     return [audit, lane, turn, turn.child(span.call if span.kind == "tool" else span.id, span.kind, span.name)]
@@ -127,7 +123,7 @@ def _read_spans(path: Path) -> Iterator[_Span]:
                 scopes = [scope for resource in from_json(line)["resourceSpans"] for scope in resource["scopeSpans"]]
                 yield from filter(None, (_span(span) for scope in scopes for span in scope["spans"]))
             except (ValueError, LookupError, TypeError):
-                continue  # A kill tears the last line, and a resume then writes on after it.
+                continue  # A kill or a full disk can tear a line.
 
 
 def _span(span: dict[str, Any]) -> _Span | None:
@@ -139,7 +135,6 @@ def _span(span: dict[str, Any]) -> _Span | None:
         start_ns=int(span["startTimeUnixNano"]),
         end_ns=int(span["endTimeUnixNano"]),
         id=str(span["spanId"]),
-        parent=str(span.get("parentSpanId", "")),
         kind=_KINDS[operation],
         name=name,
         lane=str(fields.get("gen_ai.agent.name", "")),
@@ -149,7 +144,7 @@ def _span(span: dict[str, Any]) -> _Span | None:
         bill=Bill(
             int(fields.get("gen_ai.usage.input_tokens", 0)),
             int(fields.get("gen_ai.usage.cache_read.input_tokens", 0)),
-            int(fields.get("gen_ai.usage.cache_creation.input_tokens", 0)),
+            int(fields.get("gen_ai.usage.cache_write.input_tokens", 0)),
             int(fields.get("gen_ai.usage.output_tokens", 0)),
             float(fields.get("laneaudit.cost_usd", 0)),
         ),

@@ -3,12 +3,15 @@
 import textwrap
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence, Sized
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..lanes.spec import Ending
-from ..orchestrator.report import Report, Step
+from ..orchestrator.report import Coverage, Report, Step
 from ..tools.findings import Finding, Location, Severity
 from .escapes import one_line
+
+if TYPE_CHECKING:
+    from ..orchestrator.plan import Plan
 
 OFFLINE = "Offline run: these are rule matches that no model reviewed."
 
@@ -19,7 +22,7 @@ class Gap(NamedTuple):
     heading: str
     names: Sequence[str]
     serious: bool = False
-    """It limits the audit of code that is in scope, so even the briefest format gives names."""
+    """It limits the audit of code that is in scope."""
 
 
 def status(report: Report) -> str:
@@ -81,18 +84,22 @@ def gaps(report: Report) -> Iterator[Gap]:
         if file.lines_read < file.lines
     ]
     limited = [f"{name} ({lane.reason})" for name, lane in report.lanes.items() if lane.ending is Ending.WRAPPED_UP]
-    unparsed = [f"{path} ({reason})" for path, reason in coverage.unparsed.items()]
-    for noun, what, names in (
-        ("file", "with unread lines", unread),
-        ("lane", "wrapped up at a limit", limited),
-        ("file", "not parsed", unparsed),
-        ("import", "not resolved", coverage.unresolved_imports),
-    ):
-        if names:
-            yield Gap(f"{count(len(names), noun)} {what}", names, serious=True)
-    for what, groups in (("out of scope", coverage.out_of_scope), ("ignored", coverage.ignored)):
+    yield from _serious("file", "with unread lines", unread)
+    yield from _serious("lane", "wrapped up at a limit", limited)
+    yield from exclusions(coverage)
+
+
+def exclusions(scope: "Coverage | Plan") -> Iterator[Gap]:
+    """The gaps that are known before any lane runs."""
+    yield from _serious("file", "not parsed", [f"{path} ({reason})" for path, reason in scope.unparsed.items()])
+    yield from _serious("import", "not resolved", scope.unresolved_imports)
+    for what, groups in (("out of scope", scope.out_of_scope), ("ignored", scope.ignored)):
         for reason, paths in groups.items():
-            yield Gap(f"{count(len(paths), 'path')} {what}: {one_line(reason)}", paths)
+            yield Gap(f"{count(len(paths), 'path')} {what} ({one_line(reason)})", paths)
+
+
+def _serious(noun: str, what: str, names: Sequence[str]) -> list[Gap]:
+    return [Gap(f"{count(len(names), noun)} {what}", names, serious=True)] if names else []
 
 
 def details(finding: Finding) -> list[tuple[str, str]]:

@@ -1,6 +1,6 @@
 """A report in the manner of a compiler's diagnostics."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len
 from rich.console import Console
@@ -34,11 +34,7 @@ def _report(report: Report, width: int) -> Iterator[Line]:
         yield BLANK
         yield from _finding(finding, width)
     yield from _dismissed(report, width)
-    if gaps := list(wording.gaps(report)):
-        yield from (BLANK, [("Left out", "bold")])
-        for gap in gaps:
-            names = f": {wording.some(gap.names, _NAMES)}" if gap.serious else ""
-            yield from wrapped(gap.heading + names, width, "  ", "" if gap.serious else "dim")
+    yield from left_out(list(wording.gaps(report)), width)
     yield BLANK
     if report.findings:
         # By now the top has scrolled away.
@@ -103,3 +99,11 @@ def _dismissed(report: Report, width: int) -> Iterator[Line]:
         yield [(f"  {finding.severity}: {one_line(finding.title)}", ""), (places, "dim")]
         guard = f" Guard: {wording.place(finding.guard)}" if finding.guard else ""
         yield from wrapped(finding.verdict_reason + guard, width, "    ", "dim")
+
+
+def left_out(gaps: Sequence[wording.Gap], width: int) -> Iterator[Line]:
+    if gaps:
+        yield from (BLANK, [("Left out", "bold")])
+    for gap in gaps:
+        names = wording.some(gap.names, _NAMES if gap.serious else 2)
+        yield from wrapped(f"{gap.heading}: {names}", width, "  - ", "" if gap.serious else "dim")

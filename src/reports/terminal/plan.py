@@ -1,10 +1,70 @@
 """A plan: what would be read, by which lanes, and at what cost."""
 
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 
-from ...tools.findings import Record
-from .lines import print_lines, wrapped
+from .. import wording
+from ..escapes import one_line
+from ..wording import count, dollars
+from .findings import left_out
+from .lines import BLANK, Line, print_lines, wrapped
+
+if TYPE_CHECKING:
+    from ...orchestrator.plan import Plan
+
+_LANES = 60
 
 
-def print_plan(plan: Record, console: Console) -> None:
-    print_lines(wrapped(plan.model_dump_json(indent=2), console.width), console)
+def print_plan(plan: "Plan", console: Console) -> None:
+    print_lines(_plan(plan, console.width), console)
+
+
+def _plan(plan: "Plan", width: int) -> Iterator[Line]:
+    scope = f": {count(plan.lines, 'line')} in {count(plan.files, 'file')}, {count(len(plan.lanes), 'lane')}"
+    yield [(f"Plan for {one_line(plan.repository)}", "bold"), (f"{scope}, {one_line(plan.tier)} tier", "")]
+    for warning in plan.warnings:
+        yield from wrapped(one_line(warning), width, "  - ", "yellow")
+    if plan.lanes:
+        yield from (BLANK, *_lanes(plan))
+    yield from left_out(list(wording.exclusions(plan)), width)
+    yield BLANK
+    for label, text, style in _forecast(plan):
+        yield from wrapped(text, width, f"{label:<12}", style, "bold")
+
+
+def _lanes(plan: "Plan") -> Iterator[Line]:
+    rows = [["lane", "model", "files", "lines", "turns", "calls", "likely", "worst"]]
+    for lane in plan.lanes[:_LANES]:
+        sizes = [f"{size:,}" for size in (len(lane.paths), lane.lines, lane.max_turns, lane.max_tool_calls)]
+        costs = [f"${cost:,.2f}" for cost in (lane.likely_usd, lane.worst_usd)]
+        rows.append([one_line(lane.name), one_line(lane.model), *sizes, *costs])
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    for number, (name, model, *figures) in enumerate(rows):
+        style = "" if number else "dim"
+        yield [
+            (f"  {set_cell_size(name, widths[0])}", style),
+            (f"  {set_cell_size(model, widths[1])}", "dim"),
+            ("".join(f"  {figure:>{cells}}" for figure, cells in zip(figures, widths[2:], strict=True)), style),
+        ]
+    if len(plan.lanes) > _LANES:
+        yield [(f"  and {len(plan.lanes) - _LANES:,} more, which --format json lists", "dim")]
+
+
+def _forecast(plan: "Plan") -> Iterator[tuple[str, str, str]]:
+    if plan.offline:
+        yield "Cost", "None. An offline run reports rule matches that no model reviewed.", ""
+        return
+    yield "Likely", f"{dollars(plan.likely_usd)}, by estimate", ""
+    yield "Cap", f"{dollars(plan.max_usd)}, which the bill never passes", ""
+    yield "Worst case", f"{dollars(plan.worst_usd)} without the cap, if every lane used all its turns and calls", ""
+    if plan.percent_covered is None:
+        yield "Coverage", "Unknown, since these lanes choose what they read", ""
+    elif plan.percent_covered == 100 and plan.usd_for_all <= plan.max_usd:
+        yield "Coverage", "The cap is likely to buy all of the scope", "green"
+    else:
+        remedy = f"For a complete audit, pass --max-usd {math.ceil(plan.usd_for_all)} or narrow the scope."
+        yield "Coverage", f"The cap is likely to buy {plan.percent_covered:g}% of the scope. {remedy}", "yellow"
