@@ -1,9 +1,78 @@
-"""From a snapshot to its index."""
+"""From a snapshot to its index: read each file, follow imports into dependencies, link, and cache the outcome."""
 
-from ..repository import Snapshot
+import marshal
+from contextlib import closing
+from typing import TYPE_CHECKING
+
+from ..parsing import Cache, Pool, language_of
+from .facts import Facts
+from .files import Files
 from .graph import Graph
 from .index import Index
+from .job import read_facts
+from .languages import LANGUAGES, load
+from .linker import Linker
+from .resolver import Resolver
+from .values import File
+
+if TYPE_CHECKING:
+    from ..repository import Snapshot, Source
+
+MAX_DEPENDENCY_CHARS = 6_000_000
+"""Imports are followed breadth first until this much of the dependencies is read."""
 
 
-def build_index(snapshot: Snapshot) -> Index:
-    return Index(Graph([], [], {}, {}, {}, [], {}, []))
+def build_index(snapshot: "Snapshot") -> Index:
+    """Index the project's source files, and its installed dependencies as far as imports lead."""
+    sources = [source for path, source in sorted(snapshot.sources.items()) if language_of(path) in LANGUAGES]
+    cache = Cache(__name__)
+    key = cache.key(snapshot.name, *sorted(snapshot.sources), *(source.digest for source in sources))
+    if (cached := cache.read([key]).get(key)) and (graph := _if_current(cached, Files(snapshot))):
+        return Index(graph)
+    files = Files(snapshot)
+    with closing(Pool(read_facts)) as pool:
+        graph = Graph([], [], {}, {}, {}, [], pool.failures, [])
+        languages = _read(sources, files, pool, graph)
+    while languages:
+        Linker(*languages.popitem(), graph).link()
+    if pool.repeatable:
+        cache.write({key: marshal.dumps((files.digests, files.listings, tuple(graph)))})
+    return Index(graph)
+
+
+def _if_current(cached: bytes, files: Files) -> Graph | None:
+    """The key covers the project's source. The manifests and dependencies that were read are checked here."""
+    digests, listings, graph = marshal.loads(cached)
+    for path in digests:
+        files.get(path)
+    for folder in listings:
+        files.listing(folder)
+    return Graph(*graph) if (files.digests, files.listings) == (digests, listings) else None
+
+
+def _read(sources: list["Source"], files: Files, pool: Pool[Facts], graph: Graph) -> dict[Resolver, list[File]]:
+    resolvers: dict[type[Resolver], Resolver] = {}
+    read: dict[Resolver, list[File]] = {}
+    seen = {source.path for source in sources}
+    unresolved: set[str] = set()
+    room = MAX_DEPENDENCY_CHARS
+    while sources:
+        parsed, sources = pool.parse(sources), []
+        for path, facts in parsed.items():
+            kind = load(language_of(path) or "").RESOLVER
+            resolver = resolvers.get(kind) or resolvers.setdefault(kind, kind(files))
+            imports = {specifier: resolver.locate(specifier, path) for specifier in facts[3]}
+            file = File(path, facts, imports, dependency=path not in files.paths)
+            read.setdefault(resolver, []).append(file)
+            if file.dependency:
+                graph.dependencies.append(path)
+            else:
+                unresolved.update(specifier for specifier, paths in imports.items() if paths == [])
+            graph.imports[path] = sorted({other for paths in imports.values() for other in paths or ()} - {path})
+            for other in graph.imports[path]:
+                if other not in seen and language_of(other) in LANGUAGES and room > 0 and (source := files.get(other)):
+                    seen.add(other)
+                    sources.append(source)
+                    room -= len(source.text)
+    graph.unresolved_imports.extend(sorted(unresolved))
+    return read

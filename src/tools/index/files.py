@@ -1,0 +1,60 @@
+"""The index's only view of the repository. It notes what was asked, so that a cached index can be checked."""
+
+import posixpath
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ..repository import Snapshot, Source
+
+
+class Files:
+    def __init__(self, snapshot: "Snapshot") -> None:
+        self.name = snapshot.name
+        self.paths = snapshot.sources.keys()
+        """The project's own files."""
+        self.digests: dict[str, str | None] = {}
+        self.listings: dict[str, list[str]] = {}
+        self._snapshot = snapshot
+
+    def get(self, path: str) -> "Source | None":
+        """A file of the project or of an installed dependency."""
+        source = self._snapshot.get(path)
+        self.digests[path] = source.digest if source else None
+        return source
+
+    def first(self, *paths: str) -> list[str]:
+        """The first of the paths that is a file, normalised and in a list; or an empty list."""
+        for path in map(posixpath.normpath, paths):
+            if path in self.paths or self.get(path):
+                return [path]
+        return []
+
+    def text(self, path: str) -> str:
+        source = self.get(posixpath.normpath(path))
+        return source.text if source else ""
+
+    def listing(self, folder: str) -> list[str]:
+        """The paths of the files directly in a folder."""
+        if folder not in self.listings:
+            self.listings[folder] = self._own_listings.get(folder) or sorted(self._snapshot.listing(folder))
+        return self.listings[folder]
+
+    @cached_property
+    def _own_listings(self) -> dict[str, list[str]]:
+        listings: dict[str, list[str]] = {}
+        for path in sorted(self.paths):
+            listings.setdefault(folder_of(path), []).append(path)
+        return listings
+
+
+def folder_of(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def folders_above(path: str) -> Iterator[str]:
+    """From a file's own folder up to the root, which is the empty string."""
+    while path:
+        path = folder_of(path)
+        yield path

@@ -1,0 +1,23 @@
+"""One module and one query file for each language."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Protocol, cast
+
+if TYPE_CHECKING:
+    from ..reader import Reader
+    from ..resolver import Resolver
+
+LANGUAGES: dict[str, tuple[str, ...]] = {
+    "python": ("python",),
+    "solidity": ("solidity",),
+}
+"""Each grammar's query files. The first also names its module; files with the same module can call each other."""
+
+
+class Language(Protocol):
+    READER: type["Reader"]
+    RESOLVER: type["Resolver"]
+
+
+def load(language: str) -> Language:
+    return cast(Language, import_module(f".{LANGUAGES[language][0]}", __name__))

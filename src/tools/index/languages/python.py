@@ -1,0 +1,339 @@
+"""Python."""
+
+import builtins
+import re
+import sys
+from functools import cached_property
+from posixpath import join, normpath
+
+from tree_sitter import Node
+
+from .. import facts
+from ..facts import Expression
+from ..files import folder_of, folders_above
+from ..reader import Reader, child, children, quoted, text
+from ..resolver import Resolver
+from ..values import OUTSIDE, Container, File, Scope, Several, Signature, Value
+
+_VERBS = "get|post|put|patch|delete|head|options"
+_ENTRY_DECORATOR = re.compile(
+    rf"@(?:[\w.]+\.(?:(?:route|api_route|websocket|{_VERBS})\(\s*(?:\w*['\"]|\)|path=|rule=)"
+    r"|(?:task|command|tool|middleware|before_request|errorhandler|on_event|on)\b)"
+    r"|(?:route|api_view|action|view_config|shared_task|expose)\b)"
+)
+_HANDLER_BASE = re.compile(r"(View|ViewSet|Resource|RequestHandler|Endpoint|Consumer|Servicer)\b")
+_HANDLER_METHOD = re.compile(rf"(do_|on_)?({_VERBS})|list|create|retrieve|update|partial_update|destroy|receive", re.I)
+_ROUTERS = re.compile(rf"(re_)?path|url|add_(url_rule|route|api_route|{_VERBS})")
+_SEQUENCES = frozenset(
+    "list set frozenset deque sequence mutablesequence iterable iterator generator collection abstractset "  # noqa: SIM905
+    "asynciterable asynciterator asyncgenerator".split()
+)
+_MAPS = frozenset({"dict", "defaultdict", "ordereddict", "mapping", "mutablemapping"})
+_WRAPPERS = frozenset({"optional", "union", "final", "classvar", "annotated", "awaitable", "required", "notrequired"})
+_SPECIAL = {"__init__": "constructor", "__call__": facts.INVOKED}
+
+
+class PythonReader(Reader):
+    def begin(self, root: Node) -> None:
+        self._instances: dict[tuple[int, str], int] = {}
+        """For a method and its name for `self`, the class."""
+
+    def translate(self, node: Node) -> Expression:
+        match node.type:
+            case "attribute":
+                return self.selection(node, "object", "attribute")
+            case "call":
+                return self._result(node)
+            case "string" | "concatenated_string" | "integer" | "float":
+                return facts.builtin()
+            case "subscript":
+                value = self.field(node, "value")
+                sliced = (index := node.child_by_field_name("subscript")) and index.type == "slice"
+                return value if sliced else facts.element(value)
+            case "await" | "parenthesized_expression":
+                return self.expression(child(node))
+            case "boolean_operator":
+                return facts.either(self.field(node, "left"), self.field(node, "right"))
+            case "conditional_expression":
+                return facts.either(*map(self.expression, children(node)[::2]))
+            case "assignment":
+                return self.field(node, "right")
+            case "expression_list" | "tuple":
+                return facts.several(*map(self.expression, children(node)[:4]))
+            case "list" | "set" | "list_comprehension" | "set_comprehension":
+                return facts.container(self.expression(child(node)))
+            case "dictionary" | "dictionary_comprehension":
+                return facts.container(None, facts.builtin())
+        return None
+
+    def _result(self, call: Node) -> Expression:
+        callee = self.field(call, "function")
+        name = callee[2] if isinstance(callee, tuple) and callee[0] == "member" else callee
+        if callee == "super":
+            return self.base()
+        if name == "cast":
+            return self._annotation(child(call.child_by_field_name("arguments")))
+        if callee in ("reversed", "sorted", "list", "tuple", "set", "iter"):
+            return facts.container(facts.each(self.expression(child(call.child_by_field_name("arguments")))))
+        return facts.result(callee)
+
+    def _annotation(self, node: Node | None, depth: int = 0) -> Expression:
+        if node is None or depth > 8:
+            return None
+        parts = children(node)
+        match node.type:
+            case "type" | "parenthesized_expression":
+                return self._annotation(child(node), depth + 1)
+            case "binary_operator" | "union_type":
+                return facts.either(*(self._annotation(part, depth + 1) for part in parts))
+            case "string":
+                names = re.findall(r"[\w.]+", text(node))
+                return facts.instance(self.dotted(names[0].split("."))) if names else None
+            case "subscript" | "generic_type" if len(parts) > 1:
+                arguments = children(parts[1]) if node.type == "generic_type" else parts[1:]
+                return self._generic(parts[0], arguments, depth + 1) if arguments else None
+        name = text(node).rpartition(".")[2]
+        return self.this() if name == "Self" else None if name in ("Any", "object") else self.typed(node)
+
+    def _generic(self, generic: Node, arguments: list[Node], depth: int) -> Expression:
+        name = text(generic).rpartition(".")[2].lower()
+        types = [self._annotation(argument, depth) for argument in arguments]
+        if name in _WRAPPERS:
+            return facts.either(*types) if name == "union" else types[0]
+        if name in _SEQUENCES or (name == "tuple" and text(arguments[-1]) == "..."):
+            return facts.container(types[0])
+        if name in _MAPS:
+            return facts.container(types[-1], types[0] or facts.builtin())
+        if name == "type":
+            return types[0][1] if isinstance(types[0], tuple) and types[0][0] == "instance" else None
+        if name == "callable":
+            return facts.function_type((), types[-1])
+        return facts.several(*types) if name == "tuple" else self.typed(generic)
+
+    def on_class(self, node: Node) -> None:
+        bases = [
+            self.field(base, "value") if base.type == "subscript" else self.expression(base)
+            for base in children(node.child_by_field_name("superclasses"))
+        ]
+        first, guards = _decorators(node)
+        name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
+        self.open(node, "class", name, body=_colon(body), first=first, guards=guards, bases=bases)
+        self.bind(text(name), self.scope, at=node.end_byte, into=self.outline.parent)
+
+    def on_function(self, node: Node) -> None:
+        first, guards = _decorators(node)
+        name_node, body = node.child_by_field_name("name"), node.child_by_field_name("body")
+        name = text(name_node)
+        owner = self.scope if self.outline.kind == "class" else None
+        kind = "constructor" if name == "__init__" else "function"
+        self.open(node, kind, name_node, body=_colon(body), first=first, guards=guards, entry=self._entry(name, guards))
+        marks = {guard.rpartition(".")[2].lstrip("@") for guard in guards}
+        if not marks & {"setter", "deleter", "overload"}:
+            self.define(getter=any(mark.endswith("property") for mark in marks))
+            if name in _SPECIAL:
+                self.define(_SPECIAL[name])
+        self._parameters(node, None if "staticmethod" in marks else owner, "classmethod" in marks or name == "__new__")
+        self.returns(self._annotation(node.child_by_field_name("return_type")))
+
+    def _entry(self, name: str, guards: list[str]) -> str:
+        for guard in guards:
+            if _ENTRY_DECORATOR.match(guard) and not guard.startswith(("@mock.", "@unittest.")):
+                return guard
+        outer = self.outline
+        if outer.kind == "module" and name in ("main", "lambda_handler"):
+            return name
+        if outer.bases and _HANDLER_METHOD.fullmatch(name) and _HANDLER_BASE.search(outer.signature.partition("(")[2]):
+            return f"{name} handler of {outer.name}"
+        return ""
+
+    def _parameters(self, function: Node, owner: int | None = None, of_class: bool = False) -> None:
+        for node in children(function.child_by_field_name("parameters")):
+            name, value = node, None
+            if node.type != "identifier":
+                name = node.child_by_field_name("name") or child(node) or node
+                value = self._annotation(node.child_by_field_name("type")) if name.type == "identifier" else None
+            if owner is not None:
+                self._instances[self.scope, text(name)] = owner
+                value, owner = owner if of_class else facts.instance(owner), None
+            self.parameter(text(name).lstrip("*"), value)
+
+    def on_lambda(self, node: Node) -> None:
+        self.open(node, "lambda")
+        self._parameters(node)
+
+    def on_call(self, node: Node) -> None:
+        function = node.child_by_field_name("function")
+        callee = self.expression(function)
+        given = children(node.child_by_field_name("arguments"))
+        passed = []
+        for argument in given:
+            value = argument.child_by_field_name("value") if argument.type == "keyword_argument" else argument
+            if value and value.type in ("identifier", "attribute"):
+                passed.append(self.expression(value))
+        self.call(function or node, callee, tuple(passed))
+        if len(given) > 1 and given[0].type == "string" and _ROUTERS.fullmatch(text(function).rpartition(".")[2]):
+            self._route(node, given)
+
+    def _route(self, node: Node, given: list[Node]) -> None:
+        why = "route " + " ".join(text(argument) for argument in given[:2] if argument.type == "string")
+        for argument in given[1:]:
+            handler = argument.child_by_field_name("value") if argument.type == "keyword_argument" else argument
+            guards = []
+            while handler and handler.type == "call":
+                guards.append(quoted(text(handler.child_by_field_name("function"))))
+                handler = child(handler.child_by_field_name("arguments"))
+            self.route(node, self.expression(handler), why, guards)
+
+    def on_decorator(self, node: Node) -> None:
+        if (applied := child(node)) and applied.type != "call":
+            self.call(applied, self.expression(applied), kind="modifier")
+
+    def on_assignment(self, node: Node) -> None:
+        target = node.child_by_field_name("left") or node.child_by_field_name("name")
+        if declared := self._annotation(node.child_by_field_name("type")):
+            self._store(target, declared, node.end_byte, declared=True)
+        else:
+            self._store(target, self.expression(node.child(node.child_count - 1)), node.end_byte)
+
+    def on_loop(self, node: Node) -> None:
+        source = node.child_by_field_name("right")
+        # A comprehension uses its variable before the clause that binds it.
+        comprehension = node.parent if node.type == "for_in_clause" else None
+        at = comprehension.start_byte if comprehension else (source or node).end_byte
+        self._store(node.child_by_field_name("left"), facts.each(self.expression(source)), at)
+
+    def on_alias(self, node: Node) -> None:
+        value = self.expression(child(node))
+        if node.parent and node.parent.type == "except_clause":
+            value = facts.instance(value)
+        else:
+            value = facts.either(facts.result(facts.member(value, "__enter__")), value)
+        self._store(child(node.child_by_field_name("alias")), value, node.end_byte)
+
+    def _store(self, target: Node | None, value: Expression, at: int, *, declared: bool = False) -> None:
+        store = self.declare if declared else self.assign
+        if target is None:
+            return
+        if target.type == "identifier":
+            store(text(target), value, at=at)
+        elif target.type == "attribute":
+            owner = self._instances.get((self.scope, text(target.child_by_field_name("object"))))
+            if owner is not None:
+                store(text(target.child_by_field_name("attribute")), value, at=at, into=owner)
+        elif target.type in ("pattern_list", "tuple_pattern", "list_pattern"):
+            for position, part in enumerate(children(target)):
+                self._store(part, facts.item(value, position), at)
+
+    def on_return(self, node: Node) -> None:
+        self.returned(child(node))
+
+    def on_import(self, node: Node) -> None:
+        for name, alias in _imported_names(node):
+            module, top = self.imported(name), name.partition(".")[0]
+            self.bind(alias or top, module if alias else self.imported(top))
+
+    def on_import_from(self, node: Node) -> None:
+        specifier = text(node.child_by_field_name("module_name"))
+        module = self.imported(specifier)
+        for name, alias in _imported_names(node):
+            self.imported(f"{specifier}:{name}")
+            self.bind(alias or name, facts.member(module, name))
+        if child(node, "wildcard_import"):
+            self.outline.wildcards.append(module)
+
+
+def _decorators(definition: Node) -> tuple[Node | None, list[str]]:
+    outer = definition.parent
+    if outer is None or outer.type != "decorated_definition":
+        return None, []
+    return outer, ["@" + quoted(text(child(decorator))) for decorator in children(outer, "decorator")]
+
+
+def _colon(body: Node | None) -> Node | None:
+    """The end of a header. Comments may stand between it and the body."""
+    while body and body.type != ":":
+        body = body.prev_sibling
+    return body
+
+
+def _imported_names(statement: Node) -> list[tuple[str, str]]:
+    return [
+        (text(node.child_by_field_name("name") or node), text(node.child_by_field_name("alias")))
+        for node in statement.children_by_field_name("name")
+    ]
+
+
+class PythonResolver(Resolver):
+    constructs_by_call = True
+    gives_element = frozenset({"get", "pop", "popleft", "setdefault"})
+    gives_container = frozenset({"values"})
+
+    def unbound(self, name: str, scope: Scope) -> Value:
+        return OUTSIDE if hasattr(builtins, name) else None
+
+    def locate(self, specifier: str, importer: str) -> list[str] | None:
+        """`package:name` asks whether a name that is imported from a package is a module."""
+        module, _, name = specifier.partition(":")
+        stem = self._stem(module, importer)
+        if stem is not None and (path := self._file(join(stem, name) if name else stem)):
+            return [path]
+        return None if name or stem is None or stem in self._folders else []
+
+    def module(self, specifier: str, importer: File) -> Value:
+        stem = self._stem(specifier, importer.path)
+        return OUTSIDE if stem is None else self._module_at(stem)
+
+    def member(self, target: Value, name: str, scope: Scope) -> Value:
+        if name == "items" and isinstance(target, Container):
+            return Signature((), Container(Several((target.key, target.element))), builtin=True)
+        found = super().member(target, name, scope)
+        if found is None and isinstance(target, Scope) and target.file.path.endswith("__init__.py"):
+            return None if target.parent else self._module_at(join(folder_of(target.file.path), name))
+        return found
+
+    def _module_at(self, stem: str) -> Value:
+        path = self._file(stem)
+        if path is None and stem in self._folders:
+            path = join(stem, "__init__.py")
+            if path not in self.modules:
+                self.modules[path] = File.empty(path)
+        return self.modules[path].scopes[0] if path in self.modules else None
+
+    def _file(self, stem: str) -> str | None:
+        paths = (f"{stem}/__init__.py".lstrip("/"), f"{stem}.py", f"{stem}.pyi")
+        return next((path for path in paths if path in self.files.paths), None)
+
+    def _stem(self, module: str, importer: str) -> str | None:
+        """The path of a module without its extension, or None for one that is installed elsewhere."""
+        name = module.lstrip(".")
+        if dots := len(module) - len(name):
+            return normpath(join(folder_of(importer), "../" * (dots - 1), name.replace(".", "/"))).removesuffix(".")
+        top, _, rest = name.partition(".")
+        roots = self._roots.get(top, {})
+        root = next((folder for folder in folders_above(importer) if folder in roots), None)
+        if top in sys.stdlib_module_names and not (root is not None and self._file(join(root, *name.split(".")))):
+            return None
+        if root is None and top == self.files.name and "__init__.py" in self.files.paths:
+            return rest.replace(".", "/")
+        if root is None:
+            root = min((folder for folder, installable in roots.items() if installable), key=len, default=None)
+        return None if root is None else join(root, name.replace(".", "/"))
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        return {folder for path in self.files.paths if path.endswith(".py") for folder in folders_above(path)}
+
+    @cached_property
+    def _roots(self) -> dict[str, dict[str, bool]]:
+        """For a top-level name, the folders that it can be imported from, and whether from anywhere."""
+        roots: dict[str, dict[str, bool]] = {}
+        modules = [path.removesuffix(".py") for path in self.files.paths if path.endswith(".py")]
+        for stem in sorted([*modules, *self._folders]):
+            folder, _, name = stem.rpartition("/")
+            if not folder or f"{folder}/__init__.py" not in self.files.paths:
+                installable = f"{stem}/__init__.py" in self.files.paths or folder.rpartition("/")[2] == "src"
+                roots.setdefault(name, {})[folder] = installable
+        return roots
+
+
+READER, RESOLVER = PythonReader, PythonResolver

@@ -1,0 +1,11 @@
+(function_definition) @function
+(class_definition) @class
+(lambda) @lambda
+(call) @call
+(decorator) @decorator
+[(assignment) (named_expression)] @assignment
+[(for_statement) (for_in_clause)] @loop
+(as_pattern) @alias
+(return_statement) @return
+(import_statement) @import
+(import_from_statement) @import_from

@@ -1,0 +1,188 @@
+"""Asks a language's resolver about every call, and writes the answers into the graph."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from .facts import Call, Expression
+from .graph import Graph
+from .resolver import Resolver
+from .values import File, Functions, Inherited, Scope, Signature, Value
+
+MAX_GUESSES = 3
+"""A method call on an unknown receiver gets `possible` edges if this few methods have its name."""
+MAX_TARGETS = 16
+"""A call with more overrides or variants than this is listed as unresolved instead."""
+
+
+class Linker:
+    def __init__(self, resolver: Resolver, files: Sequence[File], graph: Graph) -> None:
+        self._resolver = resolver
+        self._files = files
+        self._graph = graph
+        self._edges: dict[tuple[int, int, int], tuple[str, str]] = {}
+        self._methods: dict[str, list[Scope]] = defaultdict(list)
+        self._function_names: set[str] = set()
+        self._descendants: dict[Scope, list[Scope]] = defaultdict(list)
+        self._overrides: dict[tuple[Scope, Scope], list[Scope]] = {}
+        self._notes: dict[Scope, dict[str, dict[str, None]]] = {}
+
+    def link(self) -> None:
+        """Code nested or chained too deeply for the stack stays unresolved."""
+        self._resolver.join(self._files)
+        definitions = [scope for file in self._files for scope in file.scopes if scope.definition is scope]
+        for number, scope in enumerate(definitions, len(self._graph.definitions)):
+            scope.number = number
+        for scope in definitions:
+            with suppress(RecursionError):
+                self._enter(scope)
+        for file in self._files:
+            for call in file.calls:
+                try:
+                    self._link_call(file.scopes[call[0]], call)
+                except RecursionError:
+                    self._guess(file.scopes[call[0]], call[2], call[4])
+            with suppress(RecursionError):
+                self._annotate(file)
+        self._graph.definitions.extend(map(self._describe, definitions))
+        self._graph.edges.extend(ends + how for ends, how in self._edges.items())
+
+    def _enter(self, scope: Scope) -> None:
+        name = scope.outline.name
+        if scope.is_callable or scope.is_class:
+            self._function_names.add(name)
+        if scope.is_callable and not scope.file.dependency and scope.kind == "method":
+            self._methods[name].append(scope)
+        if scope.is_class and scope.head is scope:
+            if bases := [base.number for base in self._resolver.bases(scope) if base.number >= 0]:
+                self._graph.bases[scope.number] = bases
+            for ancestor in self._resolver.ancestors(scope):
+                self._descendants[ancestor].append(scope)
+
+    def _link_call(self, scope: Scope, call: Call) -> None:
+        _, at, line, kind, callee, arguments = call
+        resolver = self._resolver
+        for argument in (callee,) if kind == "reference" else arguments:
+            if _last_name(argument) in self._function_names:
+                value = resolver.evaluate(argument, scope, at)
+                if isinstance(value, Functions):
+                    self._add(scope, value.scopes[:MAX_TARGETS], line, "reference", "possible")
+        if callee is None or kind not in ("call", "constructor", "modifier"):
+            return
+        target = resolver.invoked(resolver.evaluate(callee, scope, at))
+        if isinstance(target, Functions):
+            self._link_functions(scope, target, call, kind)
+        elif isinstance(target, Scope) and target.is_class:
+            if kind != "call" or resolver.constructs_by_call:
+                self._link_construction(scope, target, call)
+        elif isinstance(target, Inherited):
+            for base in resolver.bases(target.of)[:1]:
+                self._link_construction(scope, base, call)
+        elif target is None or (isinstance(target, Signature) and not target.builtin):
+            self._guess(scope, line, callee)
+
+    def _link_functions(self, scope: Scope, functions: Functions, call: Call, kind: str) -> None:
+        _, at, line, _, callee, arguments = call
+        chosen = self._resolver.choose(functions, arguments, scope, at)
+        if len(chosen) > MAX_TARGETS:
+            return self._leave(scope, line, _last_name(callee))
+        undecided = len(chosen) > 1 and self._resolver.overloads
+        self._add(scope, chosen, line, kind, "possible" if undecided else "resolved")
+        if functions.receiver in self._descendants:
+            overrides = [found for function in chosen for found in self._overrides_of(function, functions.receiver)]
+            if len(overrides) > MAX_TARGETS:
+                return self._leave(scope, line, _last_name(callee))
+            self._add(scope, overrides, line, kind, "possible")
+        return None
+
+    def _link_construction(self, scope: Scope, of: Scope, call: Call) -> None:
+        constructors = self._resolver.constructors(of)
+        if constructors:
+            self._link_functions(scope, constructors, call, "constructor")
+        if not constructors or constructors.scopes[0].parent is not of:
+            self._add(scope, [of], call[2], "constructor", "resolved")
+
+    def _overrides_of(self, function: Scope, receiver: Scope) -> list[Scope]:
+        """What else a call can run, if the instance is of a subclass of `receiver`."""
+        if (function, receiver) not in self._overrides:
+            resolver = self._resolver
+            found: dict[Scope, None] = {}
+            for descendant in self._descendants[receiver]:
+                value = resolver.inherit(descendant, function.outline.name)
+                for other in value.scopes if isinstance(value, Functions) else ():
+                    if other is not function and self._same_parameters(other, function):
+                        found[other] = None
+                if len(found) > MAX_TARGETS:
+                    break
+            self._overrides[function, receiver] = list(found)
+        return self._overrides[function, receiver]
+
+    def _same_parameters(self, one: Scope, other: Scope) -> bool:
+        if not self._resolver.overloads:
+            return True
+        ours, theirs = self._resolver.parameter_types(one), self._resolver.parameter_types(other)
+        return len(ours) == len(theirs) and all(a == b or None in (a, b) for a, b in zip(ours, theirs, strict=True))
+
+    def _guess(self, scope: Scope, line: int, callee: Expression) -> None:
+        name = _last_name(callee)
+        methods = () if isinstance(callee, str) else self._methods.get(name, ())
+        if 0 < len(methods) <= MAX_GUESSES:
+            self._add(scope, methods, line, "call", "possible")
+        else:
+            self._leave(scope, line, name)
+
+    def _leave(self, scope: Scope, line: int, name: str) -> None:
+        if name in self._function_names:
+            sites = self._graph.unresolved_calls.setdefault(name, [])
+            if sites[-1:] != [site := (scope.definition.number, line)]:
+                sites.append(site)
+
+    def _add(self, scope: Scope, callees: Iterable[Scope], line: int, kind: str, certainty: str) -> None:
+        for callee in callees:
+            ends = (scope.definition.number, callee.number, line)
+            if callee.number >= 0 and (certainty == "resolved" or ends not in self._edges):
+                self._edges[ends] = (kind, certainty)
+
+    def _annotate(self, file: File) -> None:
+        for number, at, handler, why, guards in file.routes:
+            value: Value = self._resolver.evaluate(handler, file.scopes[number], at)
+            for function in value.scopes if isinstance(value, Functions) else ():
+                self._note(function, "entry", why)
+                for guard in guards:
+                    self._note(function, "guards", guard)
+        for function, field, effect in self._resolver.effects(file):
+            self._note(function, field, effect)
+
+    def _note(self, scope: Scope, field: str, note: str) -> None:
+        self._notes.setdefault(scope, {}).setdefault(field, {})[note] = None
+
+    def _describe(self, scope: Scope) -> tuple[object, ...]:
+        outline = scope.outline
+        names = [outline.name or "<module>"]
+        outer = scope.parent
+        while outer and len(names) < MAX_TARGETS:
+            if outer.outline.name and outer.kind != "package":
+                names.append(outer.outline.name)
+            outer = outer.parent
+        parent = scope.parent.definition if scope.parent else None
+        notes = self._notes.get(scope, {})
+        return (
+            scope.file.path,
+            names[0],
+            ".".join(reversed(names)),
+            scope.kind,
+            *outline.lines,
+            outline.signature,
+            outline.guards + tuple(notes.get("guards", ())),
+            outline.entry or ", ".join(list(notes.get("entry", ()))[:MAX_GUESSES]),
+            outline.visibility,
+            tuple(notes.get("writes", ())),
+            tuple(notes.get("external_calls", ())),
+            parent.number if parent and parent.kind != "module" else -1,
+        )
+
+
+def _last_name(expression: Expression) -> str:
+    if isinstance(expression, tuple):
+        return str(expression[2]) if expression[0] == "member" else ""
+    return expression if isinstance(expression, str) else ""
