@@ -30,6 +30,16 @@ def test_a_folder_is_a_dependency_only_on_evidence(make_repo, evidence, path):
     assert any(path.startswith(folder) and why == "dependency" for folder, why in snapshot.readable.items())
 
 
+def test_a_copied_browser_library_is_readable_and_pointed_out(make_repo):
+    banner, code = "/*!\n * Widgets v1.2.3\n * MIT License\n */\n", "f();\n" * 5000
+    root = make_repo({"static/widgets.js": banner + code, "static/app.js": code, "src/index.js": banner + code})
+
+    snapshot = take_snapshot(root)
+
+    assert snapshot.readable == {"static/widgets.js": "copy of a browser library"}
+    assert "static/widgets.js" in snapshot.warnings[0]
+
+
 def test_foundry_sources_that_live_in_lib_are_the_projects_own(make_repo):
     root = make_repo({"foundry.toml": "[profile.default]\nsrc = 'lib/core'", "lib/core/A.sol": "a"})
 

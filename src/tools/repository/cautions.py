@@ -7,7 +7,7 @@ from .inventory import Inventory
 from .kinds import Kind, is_code, kind_by_name
 from .scope import Scope, some
 
-_SURPRISING = (Kind.MINIFIED, Kind.GENERATED, Kind.BINARY, Kind.SECRET, Kind.TOO_LARGE, Kind.UNREADABLE)
+_SURPRISING = (Kind.MINIFIED, Kind.GENERATED, Kind.LIBRARY, Kind.BINARY, Kind.SECRET, Kind.TOO_LARGE, Kind.UNREADABLE)
 
 
 def cautions(inventory: Inventory, dependencies: Dependencies, scope: Scope) -> Iterator[str]:

@@ -19,6 +19,7 @@ class Kind(Enum):
     STYLE = Standing.READABLE, "style sheet"
     GENERATED = Standing.READABLE, "generated code"
     MINIFIED = Standing.READABLE, "minified"
+    LIBRARY = Standing.READABLE, "copy of a browser library"
     DEPENDENCY = Standing.READABLE, "dependency"
     UNSELECTED = Standing.READABLE, "outside the given scope"
     UNCHANGED = Standing.READABLE, "unchanged"
@@ -116,6 +117,8 @@ _TEST_FOLDER = _pattern(r"""
 """)
 # Under these, a folder named "test" is a URL or a package that ships.
 _SERVED_FOLDER = _pattern(r"(^|/)(pages|routes|controllers|app/api|src/main)/")
+_ASSET_FOLDER = _pattern(r"(^|/)(static|assets|public|wwwroot|vendor)/")
+_RELEASE_BANNER = _pattern(r"\s*/\*(?=.*?\d\.\d+\.\d)(?=.*?(?i:licen[cs]e))")
 _TEXT_SETTINGS = _pattern(r"requirements|constraints|cmakelists|remappings|templates/|jinja2/")
 
 
@@ -167,4 +170,6 @@ def kind_by_content(path: str, text: str) -> Kind | None:
         return None
     if len(text) > 500 * (text.count("\n") + 1):
         return Kind.MINIFIED
+    if len(text) > 20_000 and _ASSET_FOLDER.search(path) and _RELEASE_BANNER.match(text[:1000].partition("*/")[0]):
+        return Kind.LIBRARY
     return Kind.GENERATED if len(text) > MAX_SCRIPT_CHARS else None
