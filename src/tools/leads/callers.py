@@ -31,6 +31,7 @@ class Callers:
         Only the calls on a chain from the one to the other are looked at."""
         self._index = index
         readers = {function for place in inputs if asked and (function := index.enclosing(*place))}
+        readers.update(filter(_is_route, index.entry_points))
         takers = {function for place in asked if (function := self._function(*place))}
         sites = defaultdict(set)
         for edge in self._chains(readers, takers):
@@ -50,6 +51,8 @@ class Callers:
 
     def _search(self, path: str, parameter: Parameter, sanitisers: Pattern, calls: int) -> Route | None:
         function = self._function(path, parameter)
+        if function and _is_route(function):
+            return Route((path, function.line), frozenset())
         for edge in _resolved(self._index.callers(function)) if function else ():
             arguments = self._arguments.get(edge.caller.path, {}).get((edge.line, edge.callee.name), ())
             for which, passed_through, origin in arguments:
@@ -73,6 +76,11 @@ class Callers:
     def _function(self, path: str, parameter: Parameter) -> Definition | None:
         function = self._index.enclosing(path, parameter[0])
         return function if function and function.line == parameter[0] else None
+
+
+def _is_route(function: Definition) -> bool:
+    """The index also knows the handlers that are registered elsewhere, as in a table of URLs."""
+    return function.entry.startswith("route") or " handler of " in function.entry
 
 
 def _resolved(edges: Iterable[Edge]) -> list[Edge]:

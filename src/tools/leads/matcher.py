@@ -1,7 +1,7 @@
 """Applies the rules to one file. The functions that take a tree run in a parser process, and return plain data."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from tree_sitter import Node, Tree
@@ -15,7 +15,8 @@ from .text import Text
 MAX_LEAD_LINES = 10
 
 PlainOrigin = tuple[int, list[Parameter], list[int]]
-PlainHit = tuple[str, int, int, PlainOrigin]
+PlainHit = tuple[str, tuple[int, int], int, PlainOrigin]
+"""A rule's id, the first and last line, where the rule's `once` extent starts, and the origin of the value."""
 Site = tuple[int, str]
 """The line of a call, and the name of what it calls."""
 Argument = tuple[int | str, list[bytes], PlainOrigin]
@@ -54,23 +55,20 @@ class _Matcher:
 
     def hits(self) -> Iterator[PlainHit]:
         for rule in self._language.rules_for(self._text.code):
-            reported: set[Span] = set()
             if not self._holds(rule, (0, 0), "file"):
                 continue
             for match in rule.pattern.spans(self._text.code):
-                if self._holds(rule, match, "match", "line") and (hit := self._hit(rule, match)):
-                    if (extent := self._extent(rule.once, match)) not in reported:
-                        yield hit
-                    reported.add(extent)
+                if self._holds(rule, match, "match", "line") and (found := self._examine(rule, match)):
+                    yield rule.id, self._lines(found[0]), self._extent(rule.once, match)[0], found[1]
 
-    def _hit(self, rule: Rule, match: Span) -> PlainHit | None:
-        return rule.id, *self._lines(match), (0, [], [])
+    def _examine(self, rule: Rule, match: Span) -> tuple[Span, PlainOrigin] | None:
+        return match, (0, [], [])
 
     def _holds(self, rule: Rule, match: Span, *extents: Extent) -> bool:
-        return all(
-            rule.allows(extent, lambda pattern, extent=extent: self._occurs(pattern, self._extent(extent, match)))
-            for extent in extents
-        )
+        return all(rule.allows(extent, partial(self._occurs_around, match, extent)) for extent in extents)
+
+    def _occurs_around(self, match: Span, extent: Extent, pattern: Pattern) -> bool:
+        return self._occurs(pattern, self._extent(extent, match))
 
     def _extent(self, extent: Extent, match: Span) -> Span:
         if extent == "match":
@@ -108,19 +106,19 @@ class _TreeMatcher(_Matcher):
                 keyword = argument.type == "keyword_argument" and argument.named_children[0].text
                 yield keyword.decode() if keyword else position, trace.callees, self._origin(trace)
 
-    def _hit(self, rule: Rule, match: Span) -> PlainHit | None:
+    def _examine(self, rule: Rule, match: Span) -> tuple[Span, PlainOrigin] | None:
         if not rule.in_strings and syntax.in_string(self._root, match[0]):
             return None
         if not self._holds(rule, match, "statement", "rest", "function"):
             return None
         if not rule.follows_value:
-            return super()._hit(rule, match)
+            return super()._examine(rule, match)
         values = self._values(rule, match)
         trace = self._flow.trace(values, rule.sanitisers)
         wanted = {"input": trace.input_line or trace.parameters, "variable": trace.variable, None: True}[rule.needs]
         if not (wanted and values and rule.allows("value", lambda pattern: pattern.search(self._code_of(trace)))):
             return None
-        return rule.id, *self._lines((match[0], max(match[1], values[-1].end_byte))), self._origin(trace)
+        return (match[0], max(match[1], values[-1].end_byte)), self._origin(trace)
 
     def _values(self, rule: Rule, match: Span) -> list[Node]:
         code = self._text.code

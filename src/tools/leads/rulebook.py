@@ -121,7 +121,7 @@ def _rule(language: str, name: str, table: dict[str, Any]) -> Rule:
         }
 
     compiled = {key: _pattern(table.get(key), language) for key in ("pattern", "sanitisers")}
-    fields = {"flaw": name} | table | compiled | {key: conditions(key) for key in ("has", "lacks")}
+    fields: dict[str, Any] = {"flaw": name} | table | compiled | {key: conditions(key) for key in ("has", "lacks")}
     return Rule(id=f"{language}/{name}", **fields)
 
 
