@@ -10,6 +10,7 @@ import statistics
 import subprocess
 import tempfile
 import time
+from itertools import pairwise
 from pathlib import Path
 
 import anyio
@@ -100,6 +101,23 @@ async def race_ripgrep(lane, folder):
         shown = pattern.replace("|", r"\|")
         print(f"| `{shown}` | {len(found)} | {same} | {ours:.1f} | {theirs:.1f} | {ours / theirs:.2f} |")
     print(f"\nThe first search of an audit also joins the files: {first:.0f} ms.")
+    print(f"The event loop's longest stall during these searches: {await longest_stall(lane):.1f} ms.")
+
+
+async def longest_stall(lane):
+    ticks = []
+
+    async def tick():
+        while True:
+            ticks.append(time.perf_counter())
+            await anyio.sleep(0.001)
+
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(tick)
+        for pattern in PATTERNS:
+            await lane.call("search_code", {"pattern": pattern})
+        tasks.cancel_scope.cancel()
+    return 1000 * max((later - earlier for earlier, later in pairwise(ticks)), default=0)
 
 
 async def compare_sizes(lane, folder, functions):
@@ -123,11 +141,12 @@ async def compare_sizes(lane, folder, functions):
         related = {edge.callee.path for edge in callees} | {edge.caller.path for edge in index.callers(function)}
         shown = {path for path in related if path in text}
         sizes.append((len(text), whole(files) + search + headers, whole(files | shown) + search))
-    ours, frugal, thorough = map(sum, zip(*sizes, strict=True))
-    table(f"Facts about {len(functions)} functions", "Characters", "`investigate_method`'s share")
-    print(f"| `investigate_method` | {ours} | |")
-    print(f"| Search, and reading its own file | {frugal} | {ours / frugal:.0%} |")
-    print(f"| Search, and reading its callers' and callees' files too | {thorough} | {ours / thorough:.0%} |")
+    ours, frugal, thorough = zip(*sizes, strict=True)
+    table(f"Facts about {len(functions)} functions", "Characters", "`investigate_method`'s share", "Median share")
+    print(f"| `investigate_method` | {sum(ours)} | | |")
+    for label, theirs in (("its own file", frugal), ("its callers' and callees' files too", thorough)):
+        median = statistics.median(a / b for a, b in zip(ours, theirs, strict=True))
+        print(f"| Search, and reading {label} | {sum(theirs)} | {sum(ours) / sum(theirs):.0%} | {median:.0%} |")
 
 
 def write_out(snapshot, folder):

@@ -96,7 +96,7 @@ async def test_outlines_give_signatures_and_facts_but_no_bodies(lane):
     contract = await lane("get_skeleton", path="contracts/Vault.sol")
 
     assert "11-12 def refund(card: Card, amount)" in module
-    assert re.search(r"def cancel.*app\.post.*entry point", module)
+    assert re.search(r"def cancel.*entry point.*app\.post", module)
     assert "body" not in module
     assert re.search(r"12-16 function sweep.*external onlyOwner.*writes: total.*calls out: to\.call", contract)
     assert not list(lane.seen)
@@ -190,8 +190,9 @@ async def test_every_caller_can_be_reached_by_paging(lane):
 async def test_callees_come_with_place_signature_and_certainty(lane):
     text = await lane("get_callees", name="refund")
 
-    assert re.search(r" 12: def charge\(self, amount\).*billing\.py:2 in Card", text)
-    assert re.search(r" 12 possible: def charge.*billing\.py:7 in GiftCard", text)
+    assert re.search(r" 12: def charge\(self, amount\) \(line 2 in Card\)", text)
+    assert "(shop/billing.py:11)" in await lane("get_callees", name="cancel")
+    assert re.search(r" 12 possible: def charge.* \(line 7 in GiftCard\)", text)
 
 
 async def test_one_call_gives_the_function_its_guards_callers_and_callees(lane):

@@ -127,7 +127,7 @@ async def test_the_opening_holds_the_lines_asked_for_or_a_short_map(lane_with):
 
     assert "untrusted" in code
     assert lane.rows(code) == {2: "b: 2", 3: "c: 3"}
-    assert sum(map(int, re.findall(r"/ (\d+) files?", overview))) == 144
+    assert sum(map(int, re.findall(r"[/*] (\d+) files?", overview))) == 144
     assert len(overview) < 2_500
     assert overview == opening(lane.workspace, [], frozenset(sorted(lane.scope, reverse=True)))
 
@@ -150,7 +150,15 @@ async def test_a_change_shows_what_was_added_removed_and_deleted(lane_after_chan
     assert list(lane.rows(await lane("read_file", path="a.yml", before_change=True)).values()) == before.splitlines()
     assert lane.rows(await lane("read_file", path="rules.yml")) == {1: "deny: all"}
     assert not list(lane.seen)
+    assert "-\tport: 80\n1>\tport: 81" in await lane("search_code", pattern="port")
     assert marked in await lane("read_file", path="a.yml")
+    assert "Deleted by the change:\n  rules.yml" in await lane("list_modules")
+
+
+async def test_a_file_that_the_change_emptied_reads_as_it_was(lane_after_change):
+    lane = lane_after_change({"a.yml": "deny: all\n", "b.yml": "b: 1\n"}, {"a.yml": "", "b.yml": "b: 2\n"})
+
+    assert await lane("read_file", path="a.yml") == "File a.yml, 1 line before the change\n1\tdeny: all"
 
 
 async def test_a_huge_removal_does_not_keep_the_lines_around_it_from_being_read(lane_after_change):

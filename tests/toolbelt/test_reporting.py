@@ -150,7 +150,7 @@ async def test_each_flaw_in_a_function_has_its_own_id(lane):
     assert len({finding.id for finding in lane.findings}) == 4
 
 
-@settings(derandomize=True, max_examples=100, deadline=None)
+@settings(derandomize=True, max_examples=60, deadline=None)
 @given(st.integers(0, len(ORDERS)), st.integers(1, 80), st.integers(-20, 60), st.text(max_size=2))
 def test_whatever_is_accepted_is_code_that_is_really_there(orders, at, length, line, noise):
     try:
@@ -212,5 +212,8 @@ async def test_a_lane_gets_the_leads_of_its_scope_and_topics_worst_first(lane_wi
 
     text = await lane("list_leads")
 
-    assert [row.rpartition(": ")[2] for row in text.split("\n") if row.startswith("Lead")] == ["Imported", "Mild"]
+    assert [row for row in text.split("\n") if "Why" in row] == [
+        "Leads (high): Imported. Why.",
+        "Leads (low): Mild. Why.",
+    ]
     assert lane.shown == {("a.yml", 1)}

@@ -125,3 +125,13 @@ async def test_a_match_in_a_huge_line_is_shown_in_a_window_while_other_tasks_go_
     assert "aaa!needle(); [columns" in text
     assert len(text) < 500
     assert not lane.shown
+
+
+async def test_a_dependency_is_searched_only_when_it_is_named(lane_with):
+    installed = {"node_modules/pad/package.json": "{}", "node_modules/pad/src/index.js": "eval(text);\n"}
+    lane = lane_with({"package.json": '{"dependencies": {"pad": "1"}}', "app.js": "eval(1);\n", **installed})
+
+    assert await search(lane, "eval") == [("app.js", 1)]
+    assert await search(lane, "eval", path="node_modules/pad") == [("node_modules/pad/src/index.js", 1)]
+    assert "node_modules/" in await lane("list_modules")
+    assert "src/" in await lane.error("get_module_skeletons", module="node_modules/pad")

@@ -13,7 +13,7 @@ from .corpus import Hit
 from .lookup import is_audited, look_up
 from .outlines import facts, signature
 from .page import CODE_CHARS, Offset, Page, counted, standing
-from .searching import show_hits
+from .searching import MAX_HITS, show_hits
 
 # The shares of a page that investigate_method gives to each part.
 BODY_CHARS = 12_000
@@ -68,7 +68,8 @@ async def investigate_method(context: ToolContext, name: str, path: str | None =
     page.room = CALLER_CHARS
     sites = _sites(context.workspace, definitions)
     # Tests call a function most often, and say least about who can reach it.
-    _show_callers(page, definitions, sites, context_lines=2, limit=sum(not site.outside for site in sites) or 3)
+    limit = sum(not site.outside for site in sites) or 3
+    _show_callers(page, "Callers", definitions[0].name, sites, context_lines=2, limit=limit)
 
     page.room = CALLEE_CHARS
     _show_callees(page, [edge for edge in edges if edge.callee not in guards])
@@ -86,7 +87,9 @@ async def get_callers(context: ToolContext, name: str, path: str | None = None, 
     if offset and offset >= len(sites):
         raise ToolError(f"There are only {len(sites)} call sites. Lower `offset`.")
     page = Page(context)
-    _show_callers(page, definitions, sites, context_lines=0, offset=offset or 0)
+    first = definitions[0]
+    subject = f"Callers of {_title(first)}{f' (entry point: {first.entry})' if first.entry else ''}"
+    _show_callers(page, subject, first.name, sites, context_lines=0, offset=offset or 0)
     return str(page)
 
 
@@ -117,7 +120,7 @@ def _show_sources(page: Page, definitions: Sequence[Definition], label: str = ""
         # A decorator is about to be shown as source; a route's middleware stands elsewhere.
         header = "".join("".join(source.lines[definition.start_line - 1 : definition.line]).split())
         unseen = tuple(guard for guard in definition.guards if "".join(guard.split()) not in header)
-        known = facts(definition._replace(guards=unseen))
+        known = "" if label else facts(definition._replace(guards=unseen))
         page.say(f"{label or definition.kind.capitalize() + ' '}{_title(definition)}{standing(source)}{known}")
         if (line := page.code(source, definition.start_line, end)) <= end:
             page.say(f"[Go on with read_file: start_line={line}, end_line={end}]")
@@ -139,29 +142,28 @@ def _sites(workspace: Workspace, definitions: Sequence[Definition]) -> list[Site
 
 def _show_callers(
     page: Page,
-    definitions: Sequence[Definition],
+    subject: str,
+    name: str,
     sites: Sequence[Site],
     *,
     context_lines: int,
     offset: int = 0,
-    limit: int = 200,
+    limit: int = MAX_HITS,
 ) -> None:
-    workspace, definition = page.context.workspace, definitions[0]
+    workspace = page.context.workspace
     counts = Counter(site.certainty for site in sites)
     tally = ", ".join(f"{counts[rank]} {certainty}" for rank, certainty in enumerate(HEADINGS))
-    reached = f"; it is an entry point: {definition.entry}" if definition.entry else ""
-    subject = "Callers" if context_lines else f"Callers of {_title(definition)}"
-    page.say(f"{subject}: {tally if sites else 'none found'}{'' if context_lines else reached}")
+    page.say(f"{subject}: {tally if sites else 'none found'}")
 
     position = offset
-    for (_, rank), group in groupby(sites[offset : offset + min(limit, 200)], key=lambda site: site[:2]):
+    for (_, rank), group in groupby(sites[offset : offset + min(limit, MAX_HITS)], key=lambda site: site[:2]):
         if page.room <= 0:
             break
         page.say(f"{list(HEADINGS.values())[rank]}:")
         hits = []
         for site in group:
             source = workspace.snapshot.source(site.path)
-            hits.append(Hit(source, site.line, max(0, source.lines[site.line - 1].find(definition.name))))
+            hits.append(Hit(source, site.line, max(0, source.lines[site.line - 1].find(name))))
         position += show_hits(page, hits, context_lines)
     if rest := sites[position:]:
         outside = " outside the scope" * rest[0].outside
@@ -183,18 +185,21 @@ def _callees(workspace: Workspace, definitions: Sequence[Definition]) -> list[Ed
 
 
 def _show_callees(page: Page, edges: Sequence[Edge], offset: Offset = None) -> None:
-    lines: dict[tuple[Definition, bool], dict[int, None]] = {}
+    calls: dict[Definition, list[Edge]] = {}
     for edge in sorted(edges, key=lambda edge: (edge.certainty != "resolved", edge.line)):
-        lines.setdefault((edge.callee, edge.certainty == "resolved"), {})[edge.line] = None
-
-    def write(call: tuple[Definition, bool]) -> None:
-        callee, resolved = call
-        at = ",".join(map(str, list(lines[call])[:8]))
-        owner = callee.qualified.rpartition(".")[0]
-        place = f"{callee.path}:{callee.line}{f' in {owner}' if owner else ''}"
-        page.say(
-            f" {at}{'' if resolved else ' possible'}: {signature(callee)} ({place}){facts(callee._replace(entry=''))}"
-        )
-
-    page.say("Callees, by calling line:" if lines else "It calls nothing that the index defines.")
-    page.each(list(lines), write, offset, "get_callees")
+        calls.setdefault(edge.callee, []).append(edge)
+    # Overrides are alike but for their place, so they share a row.
+    rows: dict[str, list[str]] = {}
+    for callee, (first, *others) in calls.items():
+        lines = sorted({first.line, *(edge.line for edge in others if edge.certainty == first.certainty)})
+        label = ",".join(map(str, lines[:8])) + " possible" * (first.certainty != "resolved")
+        place = f"line {callee.line}" if callee.path == first.caller.path else f"{callee.path}:{callee.line}"
+        owner = f" in {callee.parent.name}" if callee.parent and callee.parent != first.caller.parent else ""
+        rows.setdefault(f" {label}: {signature(callee)}{facts(callee._replace(entry=''))}", []).append(place + owner)
+    entries = [
+        f"{call} ({'; '.join(places[start : start + 6])})"
+        for call, places in rows.items()
+        for start in range(0, len(places), 6)
+    ]
+    page.say("Callees, by calling line:" if entries else "It calls nothing that the index defines.")
+    page.each(entries, page.say, offset, "get_callees")

@@ -9,23 +9,22 @@ from .page import Offset, Page
 @tool
 async def list_leads(context: ToolContext, offset: Offset = None) -> str:
     """List the places in your scope that pattern rules or an outside analyzer flagged. Use them as starting points:
-    many are harmless, and most real flaws match no rule. Returns each one's place, severity, title and line of
-    code, the most severe first.
+    many are harmless, and most real flaws match no rule. Returns them by rule, the most severe first, each
+    with its code.
     """
     workspace, page = context.workspace, Page(context)
-    explained: set[str] = set()
+    heading = ""
 
     def write(lead: Lead) -> None:
+        nonlocal heading
+        kind = f"Leads ({', '.join(filter(None, [lead.severity, lead.cwe]))}): {lead.title}. {lead.description}"
+        if kind != heading:
+            page.say(heading := kind)
         enclosing = workspace.index.enclosing(lead.path, lead.start_line)
-        within = f" in {enclosing.qualified}" if enclosing else ""
-        kind = ", ".join(filter(None, [lead.severity, lead.cwe, lead.rule]))
-        page.say(f"Lead {lead.path}:{lead.start_line}-{lead.end_line}{within} ({kind}): {lead.title}")
-        if lead.description not in explained:
-            explained.add(lead.description)
-            page.say(f"  {lead.description}")
+        page.say(f"At {lead.path}:{lead.start_line}{f' in {enclosing.qualified}' if enclosing else ''}")
         source = workspace.snapshot.source(lead.path)
-        if lead.start_line <= source.line_count:
-            page.excerpt(source, [lead.start_line], {lead.start_line: 0})
+        lines = range(lead.start_line, min(lead.end_line, lead.start_line + 2, source.line_count) + 1)
+        page.excerpt(source, lines, {lead.start_line: 0})
 
     page.each(leads_of(context), write, offset)
     return str(page) or "No leads. That says nothing about whether the code is safe."
@@ -38,4 +37,4 @@ def leads_of(context: ToolContext) -> list[Lead]:
         for lead in context.workspace.leads
         if lead.path in context.scope and (not context.topics or not lead.topic or lead.topic in context.topics)
     )
-    return sorted(own, key=lambda lead: (lead.severity.rank, lead.path, lead.start_line))
+    return sorted(own, key=lambda lead: (lead.severity.rank, lead.rule, lead.path, lead.start_line))

@@ -41,7 +41,8 @@ def _code(snapshot: Snapshot, source: Sequence[Lines]) -> Iterator[str]:
 def _map(workspace: Workspace, scope: Set[str]) -> Iterator[str]:
     snapshot = workspace.snapshot
     files = [snapshot.sources[path] for path in sorted(scope) if path in snapshot.sources]
-    yield f"Your scope is {counted(len(files), 'file')} of {sum(file.line_count for file in files)} lines in all:"
+    lines = sum(file.line_count for file in files)
+    yield f"Your scope is {counted(len(files), 'file')} of {lines} lines. By folder, with line counts:"
     rows = overview(files, workspace.index, MAP_ROWS)
     yield from map(remark, rows[:MAP_ROWS])
     if len(rows) > MAP_ROWS:
@@ -64,9 +65,8 @@ def _deleted(changes: Sequence[Change]) -> Iterator[str]:
     for change in changes[:3]:
         yield remark(f"File {change.path}, deleted")
         yield from removed_rows([line for removal in change.removed for line in removal.lines])
-    if changes[3:]:
-        yield "Also deleted, and still open to read_file:"
-        yield from (remark(f"  {change.path}") for change in changes[3:])
+    if others := [change.path for change in changes[3:]]:
+        yield from ("Also deleted, and still open to read_file (list_modules names them all):", _names(others))
 
 
 def _names(names: Sequence[str]) -> str:

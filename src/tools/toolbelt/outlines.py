@@ -33,6 +33,11 @@ async def list_modules(context: ToolContext, offset: Offset = None) -> str:
         ("Readable, but not in scope:", readable, OTHER_ROWS),
     ):
         rows += [heading, *overview(sources, index, max_rows)] if sources else []
+    for heading, paths in (
+        ("Installed dependencies, readable:", [f"{folder}/" for folder in sorted(snapshot.dependencies.folders)]),
+        ("Deleted by the change:", [path for path, change in snapshot.changes.items() if change.deleted]),
+    ):
+        rows += [heading, *(f"  {path}" for path in paths)] if paths else []
     if reasons := Counter(snapshot.ignored.values()).most_common(10):
         rows.append(f"Not readable: {'; '.join(f'{reason} ({count})' for reason, count in reasons)}")
     page = Page(context)
@@ -81,13 +86,15 @@ async def get_skeleton(context: ToolContext, path: str, offset: Offset = None) -
 
 def facts(definition: Definition) -> str:
     """What the index knows of a definition that its signature does not say, with a space in front."""
+    # Of a public function, the signature says why it is an entry point.
+    why = "" if definition.entry == f"{definition.visibility} function" else f": {definition.entry}"
     known = {
         "guards": [guard for guard in definition.guards if guard not in definition.signature],
-        "entry point": [definition.entry] if definition.entry else [],
         "writes": definition.writes,
         "calls out": definition.external_calls,
     }
-    return "".join(f" [{label}: {_cut(', '.join(values))}]" for label, values in known.items() if values)
+    listed = "".join(f" [{label}: {_cut(', '.join(values))}]" for label, values in known.items() if values)
+    return f" [entry point{why}]{listed}" if definition.entry else listed
 
 
 def signature(definition: Definition) -> str:
@@ -107,6 +114,9 @@ def _module(snapshot: Snapshot, module: str) -> tuple[str, list[Source]]:
             return folder, sources
     if source := snapshot.get(name):
         return folder_of(source.path), [source]
+    if inside := snapshot.dependencies.listing(name):
+        names = " ".join(path.removeprefix(f"{name}/") for path in inside)
+        raise ToolError(remark(f"{name} is a dependency, to be read one file at a time. It holds: {names}"))
     folders = sorted(set(map(folder_of, snapshot.sources)))
     nearest = [folder for folder in folders if folder.endswith(f"/{name.replace('.', '/')}/")][:5]
     nearest = nearest or difflib.get_close_matches(name[:200], folders)
@@ -145,7 +155,7 @@ def _names(outline: Sequence[Definition]) -> list[str]:
             members.setdefault(f"{owner}:" if owner else "", []).append(definition.name + "*" * bool(definition.entry))
     per_row = REMARK_CHARS // 40
     return [
-        f" {owner} {' '.join(names[start : start + per_row])}".rstrip(": ")
+        " " + " ".join([owner, *names[start : start + per_row]]).strip(": ")
         for owner, names in members.items()
         for start in range(0, len(names) or 1, per_row)
     ]

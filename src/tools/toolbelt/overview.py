@@ -7,24 +7,29 @@ from ..index import Index
 from ..repository import Source
 from .page import counted
 
+MAX_NAMED = 30
+
 
 def folder_of(path: str) -> str:
     return path[: path.rfind("/") + 1]
 
 
 def overview(sources: Sequence[Source], index: Index, max_rows: int, under: str = "") -> list[str]:
-    """One indented row for each folder, with the largest ones opened up as far as `max_rows` allows."""
+    """One indented row for each folder, with the largest ones opened up as far as `max_rows` allows.
+
+    A row that takes in subfolders is marked `**`.
+    """
     entries = Counter(definition.path for definition in index.entry_points)
-    name_files = len(sources) <= 2 * max_rows
     rows = []
     for folder, files in sorted(_grouped(sources, max_rows, under).items()):
-        if name_files:
-            contents = ", ".join(f"{file.path.removeprefix(folder)} {file.line_count}" for file in files)
+        if len(sources) <= 2 * max_rows and len(files) <= MAX_NAMED:
+            contents = ",".join(f" {file.path.removeprefix(folder)} {file.line_count}" for file in files)
         else:
-            contents = f"{counted(len(files), 'file')}, {sum(file.line_count for file in files)} lines"
+            deep = "**" * any(folder_of(file.path) != folder for file in files)
+            contents = f"{deep} {counted(len(files), 'file')}, {sum(file.line_count for file in files)} lines"
         if exposed := sum(entries[file.path] for file in files):
             contents += f"; {counted(exposed, 'entry point')}"
-        rows.append(f"  {folder or './'} {contents}")
+        rows.append(f"  {folder or './'}{contents}")
     return rows
 
 

@@ -76,14 +76,22 @@ class Page:
 
     def excerpt(self, source: Source, numbers: Iterable[int], hits: Mapping[int, int]) -> None:
         """Show single lines, long ones cut. `hits` maps each line to mark to the column that must be in view."""
+        change = self._change(source)
+        removals = dict(change.removed) if change else {}
         for number in numbers:
             line, text = Lines(source.path, number, number), source.lines[number - 1]
             if number not in hits and self.context.in_context.count(line):
                 continue
+            for row in removed_rows(removals.get(number, ()), room=2 * LINE_CHARS):
+                self.add(row)
             column, text = len(visible(text[: hits.get(number, 0)])), visible(text)
             self.add(f"{number}{'>' * (number in hits)}\t{window(text, column)}")
             if len(text) <= LINE_CHARS:
                 self.context.effects.shown.append(line)
+
+    def _change(self, source: Source) -> Change | None:
+        snapshot = self.context.workspace.snapshot
+        return snapshot.changes.get(source.path) if snapshot.sources.get(source.path) is source else None
 
     def _known(self, lines: Lines) -> list[Lines]:
         """The long stretches of `lines` that the lane already has."""
@@ -96,8 +104,7 @@ class Page:
         return [stretch for stretch in stretches if stretch.size >= POINTER_LINES]
 
     def _fresh(self, source: Source, start: int, end: int) -> int:
-        snapshot = self.context.workspace.snapshot
-        change = snapshot.changes.get(source.path) if snapshot.sources.get(source.path) is source else None
+        change = self._change(source)
         lines = source.lines[start - 1 : min(end, start + self.room // _MARGIN_CHARS)]
         count = bisect_right(list(accumulate(len(text) + _MARGIN_CHARS for text in lines)), self.room)
         # Escapes and removed lines take room that the lengths do not tell.
@@ -124,10 +131,9 @@ def numbered(source: Source, start: int, end: int, change: Change | None = None)
     return visible("\n".join(rows))
 
 
-def removed_rows(lines: Sequence[str]) -> list[str]:
+def removed_rows(lines: Sequence[str], room: int = CODE_CHARS // 4) -> list[str]:
     """Removed lines, cut so short that the line below them always fits a page too."""
     rows: list[str] = []
-    room = CODE_CHARS // 4
     for text in lines:
         row = f"-\t{window(visible(text))}"
         if (room := room - len(row) - 1) < 0:

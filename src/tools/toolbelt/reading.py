@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from ...errors import ToolError
 from ..lines import Lines, LineSet
-from ..repository import Change, Source
+from ..repository import Change, Snapshot, Source
 from ..tool import tool
 from ..visible import visible
 from ..workspace import Effects, ToolContext
-from .page import CODE_CHARS, Page, standing
+from .page import CODE_CHARS, Page, counted, standing
 
 PIECE_CHARS = 20_000
 
@@ -27,22 +27,15 @@ async def read_file(
     to go on with; lines that you were shown earlier are only pointed to. In the audit of a change, `+` marks added
     lines and `-` removed ones, and `before_change` gives the file as it was.
     """
-    snapshot = context.workspace.snapshot
-    change = snapshot.changes.get(path.removeprefix("./"))
-    if change and change.deleted:
-        source, before_change = _former(None, change), True
-    else:
-        source = snapshot.source(path)
-        change = snapshot.changes.get(source.path)
-        if change and before_change:
-            source = _former(source, change)
-    former = bool(change and before_change)
+    source, former = _version(context.workspace.snapshot, path, bool(before_change))
     if former:
         # These are not the snapshot's lines, so they are no part of coverage or of the lane's context.
         context = replace(context, in_context=LineSet(), effects=Effects())
 
     page = Page(context, CODE_CHARS)
-    page.say(f"File {source.path}, {source.line_count} lines{' before the change' if former else standing(source)}")
+    page.say(
+        f"File {source.path}, {counted(source.line_count, 'line')}{' before the change' if former else standing(source)}"
+    )
     start = max(1, start_line or 1)
     end = source.line_count if end_line is None or end_line < 0 else min(end_line, source.line_count)
     if start > max(1, source.line_count):
@@ -77,9 +70,18 @@ def _piece(page: Page, source: Source, line: int, column: int) -> int | None:
     return None
 
 
-def _former(source: Source | None, change: Change) -> Source:
-    """The file as it was before the change."""
+def _version(snapshot: Snapshot, path: str, before_change: bool) -> tuple[Source, bool]:
+    """The text to show, and whether it is from before the change, as it is where the change left none."""
+    if (change := snapshot.changes.get(path.removeprefix("./"))) and change.deleted:
+        return _undo(Source(change.path, ""), change), True
+    source = snapshot.source(path)
+    if (change := snapshot.changes.get(source.path)) and (before_change or not source.text):
+        return _undo(source, change), True
+    return source, False
+
+
+def _undo(source: Source, change: Change) -> Source:
     added = {number for lines in change.added for number in range(lines.start, lines.end + 1)}
-    kept = [(number, 1, [text]) for number, text in enumerate(source.lines if source else (), 1) if number not in added]
+    kept = [(number, 1, [text]) for number, text in enumerate(source.lines, 1) if number not in added]
     gone = [(removal.before, 0, removal.lines) for removal in change.removed]
     return Source(change.path, "".join(f"{text}\n" for *_, lines in sorted(kept + gone) for text in lines))

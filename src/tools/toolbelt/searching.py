@@ -11,7 +11,7 @@ from pydantic import AfterValidator, StringConstraints
 
 from ...errors import ToolError
 from ..index import Definition
-from ..repository import Snapshot, matcher
+from ..repository import Snapshot, Source, matcher
 from ..tool import tool
 from ..visible import visible
 from ..workspace import ToolContext
@@ -20,6 +20,7 @@ from .page import CODE_CHARS, Offset, Page, remark, standing
 
 MAX_HITS = 300
 MAX_CONTEXT_LINES = 10
+MAX_DEPENDENCY_FILES = 2_000
 
 Query = Annotated[str, StringConstraints(min_length=1, max_length=1_000)]
 
@@ -34,7 +35,7 @@ async def search_code(
 ) -> str:
     """Search the repository line by line for a regular expression (RE2, as in ripgrep; `(?i)` ignores case). Use it
     to find sinks, settings and uses of a name, joining several with `|`. `path` narrows it to a file, folder or
-    glob. Returns the matching lines, marked `>`, with their context, under their file and enclosing function, files
+    glob; installed dependencies are searched only when it names them. Returns the matching lines, marked `>`, with their context, under their file and enclosing function, files
     in scope first.
     """
     compiled, offset = compile_pattern(pattern), offset or 0
@@ -90,6 +91,8 @@ def show_hits(page: Page, hits: Sequence[Hit], context_lines: int) -> int:
             if not last:
                 page.say(f"File {source.path}{standing(source)}")
             definition = index.enclosing(source.path, line)
+            if definition and definition.start_line == definition.end_line and not definition.is_function:
+                definition = definition.parent
             if definition != heading:
                 page.say(_within(definition))
             first = max(last + 1, line - context_lines, definition.start_line if definition else 1)
@@ -115,9 +118,21 @@ def _search(snapshot: Snapshot, pattern: Any, path: str | None) -> Iterator[Hit]
     if source := snapshot.get(path):
         return Corpus([source]).hits(pattern, bool)
     wanted = matcher([path])
-    if not any(map(wanted, snapshot.sources)):
-        raise ToolError(remark(f"No file of the project matches {path}. A dependency is searched one file at a time."))
-    return chain.from_iterable(part.hits(pattern, wanted) for part in corpora(snapshot))
+    if any(map(wanted, snapshot.sources)):
+        return chain.from_iterable(part.hits(pattern, wanted) for part in corpora(snapshot))
+    return Corpus(_installed(snapshot, path)).hits(pattern, bool)
+
+
+def _installed(snapshot: Snapshot, folder: str) -> list[Source]:
+    """The files under a folder of a dependency, which are read only now."""
+    paths = snapshot.dependencies.listing(folder.rstrip("/*"))
+    if not paths:
+        raise ToolError(remark(f"No file matches {folder}. list_modules names the folders."))
+    for path in paths:
+        if len(paths) > MAX_DEPENDENCY_FILES:
+            raise ToolError(remark(f"{folder} holds over {MAX_DEPENDENCY_FILES} files. Search a folder inside it."))
+        paths += snapshot.dependencies.listing(path.rstrip("/")) if path.endswith("/") else ()
+    return [source for path in paths if not path.endswith("/") and (source := snapshot.get(path))]
 
 
 async def _take(search: Callable[[], Iterator[Hit]], offset: int) -> list[Hit]:
