@@ -24,7 +24,7 @@ MAX_DEPENDENCY_CHARS = 6_000_000
 
 def build_index(snapshot: "Snapshot") -> Index:
     """Index the project's source files, and its installed dependencies as far as imports lead."""
-    sources = [source for path, source in sorted(snapshot.sources.items()) if language_of(path) in LANGUAGES]
+    sources = [source for _, source in sorted(snapshot.sources.items()) if _is_code(source)]
     cache = Cache(__name__)
     key = cache.key(snapshot.name, *sorted(snapshot.sources), *(source.digest for source in sources))
     if (cached := cache.read([key]).get(key)) and (graph := _if_current(cached, Files(snapshot))):
@@ -38,6 +38,10 @@ def build_index(snapshot: "Snapshot") -> Index:
     if pool.repeatable:
         cache.write({key: marshal.dumps((files.digests, files.listings, tuple(graph)))})
     return Index(graph)
+
+
+def _is_code(source: "Source") -> bool:
+    return language_of(source.path) in LANGUAGES and source.reason != "minified"
 
 
 def _if_current(cached: bytes, files: Files) -> Graph | None:
@@ -70,7 +74,7 @@ def _read(sources: list["Source"], files: Files, pool: Pool[Facts], graph: Graph
                 unresolved.update(specifier for specifier, paths in imports.items() if paths == [])
             graph.imports[path] = sorted({other for paths in imports.values() for other in paths or ()} - {path})
             for other in graph.imports[path]:
-                if other not in seen and language_of(other) in LANGUAGES and room > 0 and (source := files.get(other)):
+                if other not in seen and room > 0 and (source := files.get(other)) and _is_code(source):
                     seen.add(other)
                     sources.append(source)
                     room -= len(source.text)

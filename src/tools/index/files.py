@@ -2,7 +2,6 @@
 
 import posixpath
 from collections.abc import Iterator
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -36,17 +35,10 @@ class Files:
         return source.text if source else ""
 
     def listing(self, folder: str) -> list[str]:
-        """The paths of the files directly in a folder."""
+        """The paths directly in a folder. Those of folders end in a slash."""
         if folder not in self.listings:
-            self.listings[folder] = self._own_listings.get(folder) or sorted(self._snapshot.listing(folder))
+            self.listings[folder] = self._snapshot.listing(folder)
         return self.listings[folder]
-
-    @cached_property
-    def _own_listings(self) -> dict[str, list[str]]:
-        listings: dict[str, list[str]] = {}
-        for path in sorted(self.paths):
-            listings.setdefault(folder_of(path), []).append(path)
-        return listings
 
 
 def folder_of(path: str) -> str:

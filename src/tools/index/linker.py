@@ -147,9 +147,10 @@ class Linker:
         for number, at, handler, why, guards in file.routes:
             value: Value = self._resolver.evaluate(handler, file.scopes[number], at)
             for function in value.scopes if isinstance(value, Functions) else ():
-                self._note(function, "entry", why)
+                # A handler with no name is represented by the function that makes it.
+                self._note(function.definition, "entry", why)
                 for guard in guards:
-                    self._note(function, "guards", guard)
+                    self._note(function.definition, "guards", guard)
         for function, field, effect in self._resolver.effects(file):
             self._note(function, field, effect)
 
@@ -174,7 +175,7 @@ class Linker:
             *outline.lines,
             outline.signature,
             outline.guards + tuple(notes.get("guards", ())),
-            outline.entry or ", ".join(list(notes.get("entry", ()))[:MAX_GUESSES]),
+            ", ".join(list(notes.get("entry", ()))[:MAX_GUESSES]) or outline.entry,
             outline.visibility,
             tuple(notes.get("writes", ())),
             tuple(notes.get("external_calls", ())),

@@ -17,6 +17,8 @@ MAX_ANCESTORS = 100
 class Names:
     implicit_this: ClassVar[bool] = False
     """Whether a method sees the members of its class by their bare names."""
+    class_body_is_scope: ClassVar[bool] = False
+    """Whether the code directly in a class does, though its methods do not."""
     overloads: ClassVar[bool] = False
     """Whether functions of one name are told apart by their arguments."""
 
@@ -82,7 +84,9 @@ class Names:
                 found = self.inherit(scope.head, name)
                 if isinstance(found, Functions):
                     found = Functions(found.scopes, scope.head)
-            elif scope is start and scope.is_class and (bindings := scope.names.get(name)):
+                elif found is None and scope is start:
+                    found = MISSING  # the type of a field that is named after it
+            elif self.class_body_is_scope and scope is start and (bindings := scope.names.get(name)):
                 found = self._latest(scope, bindings, at, in_order)
             if found is not MISSING:
                 return found
@@ -191,10 +195,10 @@ class Names:
                 return MISSING
             count = count or len(bindings)
         scopes = scope.file.scopes
-        if self.overloads and count > 1:
+        if count > 1 and (self.overloads or scope.is_type):
             defined = tuple(scopes[e] for _, e, _ in bindings if isinstance(e, int) and scopes[e].is_callable)
             if defined:
-                return Functions(defined)
+                return Functions(defined if self.overloads else defined[-1:])
         for binding in reversed(bindings[max(0, count - MAX_BINDINGS_TRIED) : count]):
             if binding[1] is None:
                 continue

@@ -155,7 +155,8 @@ class Reader:
         start, (end, end_column) = node.start_point[0] + 1, (last or node).end_point
         line = start
         if name is not None and not isinstance(name, str):
-            name, line = text(name), name.start_point[0] + 1
+            line = name.start_point[0] + 1
+            name = text(name)
         if signature is None and name:
             stop = min(body.start_byte if body else node.end_byte, node.start_byte + 8 * MAX_QUOTED_CHARS)
             signature = self.source[node.start_byte : stop].decode(errors="ignore")
@@ -241,6 +242,9 @@ class Reader:
 
     def on_block(self, node: "Node") -> None:
         self.open(node, "block")
+
+    def on_reference(self, node: "Node") -> None:
+        self.call(node, self.expression(node), kind="reference")
 
 
 _CALLABLE = FUNCTIONS | {"lambda"}

@@ -1,4 +1,4 @@
-"""The second half of the resolver: what an expression is, and which overload a call means. Each language subclasses it."""
+"""The second half of the resolver: what an expression is, and which overload a call means."""
 
 from collections.abc import Iterable, Sequence
 from typing import ClassVar
@@ -22,6 +22,8 @@ from .values import (
 
 
 class Resolver(Names):
+    """Each language has a subclass, and one instance of it serves all files of that language."""
+
     constructs_by_call: ClassVar[bool] = False
     """Whether calling a class makes an instance. If not, it is a cast, and a reader marks constructor calls itself."""
     gives_element: ClassVar[frozenset[str]] = frozenset()

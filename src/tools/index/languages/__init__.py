@@ -8,8 +8,12 @@ if TYPE_CHECKING:
     from ..resolver import Resolver
 
 LANGUAGES: dict[str, tuple[str, ...]] = {
+    "go": ("go",),
+    "javascript": ("javascript", "jsx"),
     "python": ("python",),
     "solidity": ("solidity",),
+    "tsx": ("javascript", "typescript", "jsx"),
+    "typescript": ("javascript", "typescript"),
 }
 """Each grammar's query files. The first also names its module; files with the same module can call each other."""
 

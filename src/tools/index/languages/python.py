@@ -22,7 +22,9 @@ _ENTRY_DECORATOR = re.compile(
     r"|(?:route|api_view|action|view_config|shared_task|expose)\b)"
 )
 _HANDLER_BASE = re.compile(r"(View|ViewSet|Resource|RequestHandler|Endpoint|Consumer|Servicer)\b")
-_HANDLER_METHOD = re.compile(rf"(do_|on_)?({_VERBS})|list|create|retrieve|update|partial_update|destroy|receive", re.I)
+_HANDLER_METHOD = re.compile(
+    rf"(do_|on_)?({_VERBS})|list|create|retrieve|update|partial_update|destroy|receive", re.IGNORECASE
+)
 _ROUTERS = re.compile(rf"(re_)?path|url|add_(url_rule|route|api_route|{_VERBS})")
 _SEQUENCES = frozenset(
     "list set frozenset deque sequence mutablesequence iterable iterator generator collection abstractset "  # noqa: SIM905
@@ -264,6 +266,7 @@ def _imported_names(statement: Node) -> list[tuple[str, str]]:
 
 
 class PythonResolver(Resolver):
+    class_body_is_scope = True
     constructs_by_call = True
     gives_element = frozenset({"get", "pop", "popleft", "setdefault"})
     gives_container = frozenset({"values"})

@@ -9,3 +9,5 @@
 (return_statement) @return
 (import_statement) @import
 (import_from_statement) @import_from
+(pair value: [(identifier) (attribute)] @reference)
+(list (identifier) @reference)

@@ -1,0 +1,343 @@
+"""JavaScript and TypeScript, with JSX."""
+
+import re
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from .. import facts
+from ..definitions import FUNCTIONS
+from ..facts import Expression
+from ..reader import TYPES, child, children, quoted, text
+from .javascript_expressions import FUNCTION_LITERALS, Expressions
+from .javascript_resolver import EXPORT, WHOLE, JavaScriptResolver
+
+_VERBS = ("get", "post", "put", "patch", "delete", "head", "options", "all")
+_ENTRY_DECORATOR = re.compile(
+    rf"@({'|'.join(_VERBS)}|mutation|query|subscribemessage|(message|event)pattern)\(", re.IGNORECASE
+)
+_HANDLER_PARAMETERS = re.compile(r"\(\s*(_?req(uest)?\b[^,]*,\s*_?(res|response|reply)|ctx\b[^,]*,\s*next)\b")
+_CLASSES = {"interface_declaration": "interface", "enum_declaration": "enum"}
+_NAME_FIELDS = {
+    "variable_declarator": "name",
+    "pair": "key",
+    "field_definition": "property",
+    "public_field_definition": "name",
+    "assignment_expression": "left",
+}
+_PASSED = frozenset({"identifier", "member_expression"})
+
+
+class _Handler(NamedTuple):
+    route: str
+    guards: list[str]
+
+
+class JavaScriptReader(Expressions):
+    def begin(self, root: Node) -> None:
+        super().begin(root)
+        self._handlers: dict[int, _Handler] = {}
+        self._suppliers: dict[int, tuple[Expression, int]] = {}
+        """For the byte at which a lambda starts, the callee that it is passed to, and as which argument."""
+
+    def on_function(self, node: Node) -> None:
+        name: Node | str | None = node.child_by_field_name("name")
+        holder = _holder(node) if node.type in FUNCTION_LITERALS else node
+        if holder and holder != node and not self._is_callback(holder):
+            name = self._attach(node, holder) or name
+        first, guards = _decorators(holder or node)
+        route, middleware = self._handlers.get(node.start_byte) or ("", [])
+        name = name or route
+        spelled = name if isinstance(name, str) else text(name)
+        kind = "constructor" if spelled == "constructor" else "function" if name else "lambda"
+        outer, body = self.scope, node.child_by_field_name("body")
+        if isinstance(name, Node) and name.type == "string":
+            name = spelled[1:-1]
+        header = self.source[(holder or node).start_byte : (body or node).start_byte] if holder != node else None
+        signature = header[:4000].decode(errors="ignore") if header else None
+        entry = f"route {route}" if route else self._entry(node, spelled, guards) if name else ""
+        self.open(
+            node,
+            kind,
+            name,
+            body=body,
+            first=first or holder,
+            guards=guards + middleware,
+            entry=entry,
+            signature=signature,
+        )
+        if holder == node or self.outlines[outer].kind == "extension":
+            accessor = next((word.type for word in node.children if word.type in ("get", "set")), None)
+            if accessor != "set":
+                self.define(getter=accessor == "get")
+        elif own_name := node.child_by_field_name("name"):
+            self.bind(text(own_name), self.scope)
+        if node.type != "arrow_function":
+            # A function whose name has a capital is a constructor of the old kind.
+            constructs = facts.instance(self.scope) if spelled[:1].isupper() else None
+            self.receivers[self.scope] = facts.instance(outer) if self.outlines[outer].kind in TYPES else constructs
+        self._parameters(node, outer if kind == "constructor" else None)
+        self.returns(self.typed(node.child_by_field_name("return_type")))
+        if body and body.type != "statement_block":
+            self.returned(body)
+
+    def _is_callback(self, holder: Node) -> bool:
+        """In a function, `run({done: () => …})` and `socket.onopen = () => …` are part of that function."""
+        if self.around(FUNCTIONS) is None:
+            return False
+        if holder.type == "pair":
+            return bool(holder.parent and holder.parent.parent and holder.parent.parent.type == "arguments")
+        arrow = (value := holder.child_by_field_name("right")) is not None and value.type == "arrow_function"
+        return arrow and not text(holder.child_by_field_name("left")).startswith("this.")
+
+    def _attach(self, literal: Node, holder: Node) -> Node | str | None:
+        """The name that a function gets from where it stands. `a.b = function` makes it a member of `a`."""
+        if holder.type == "export_statement":
+            return literal.child_by_field_name("name") or "default"
+        target = holder.child_by_field_name(_NAME_FIELDS[holder.type])
+        if target is None or target.type != "member_expression":
+            return target if target and target.type.endswith(("identifier", "string")) else None
+        owner = target.child_by_field_name("object")
+        if text(target) == "module.exports":
+            return literal.child_by_field_name("name") or "exports"
+        if text(owner) not in ("exports", "module.exports"):
+            label = "" if text(owner) == "this" else quoted(text(owner).removesuffix(".prototype"))
+            self.open(literal, "extension", label, owner=self.expression(owner), signature="")
+        return target.child_by_field_name("property")
+
+    def _entry(self, node: Node, name: str, guards: list[str]) -> str:
+        if decorator := next(filter(_ENTRY_DECORATOR.match, guards), None):
+            return decorator
+        if self.scope == 0:
+            if name.lower() in _VERBS and name.isupper():
+                return f"route {name}"
+            if name in ("main", "handler") or (name == "default" and "/api/" in self.path):
+                return "main" if name == "main" else "request handler"
+        return "request handler" if _HANDLER_PARAMETERS.match(text(node.child_by_field_name("parameters"))) else ""
+
+    def _parameters(self, function: Node, constructed: int | None) -> None:
+        for generic in children(function.child_by_field_name("type_parameters")):
+            self.bind(text(generic.child_by_field_name("name")), self.field(generic, "constraint"))
+        callee, argument = self._suppliers.pop(function.start_byte, (None, 0))
+        single = function.child_by_field_name("parameter")
+        for node in [single] if single else children(function.child_by_field_name("parameters")):
+            pattern, declared = node.child_by_field_name("pattern") or node, self.annotation(node)
+            if pattern.type == "this":
+                self.receivers[self.scope] = declared
+                continue
+            value = (
+                declared or self.field(node, "value") or facts.supplied(callee, argument, len(self.outline.parameters))
+            )
+            self.parameter("", declared)
+            self.destructure(pattern, value, function.start_byte + 1, declared=declared is not None)
+            if constructed is not None and node.start_byte < pattern.start_byte:  # `private x: X` is also a field
+                self.declare(text(pattern), value, at=function.start_byte + 1, into=constructed)
+
+    def on_signature(self, node: Node) -> None:
+        """An overload's signature is left to its implementation."""
+        place = node.parent.type if node.parent else ""
+        abstract = node.type == "abstract_method_signature" or self.path.endswith(".d.ts")
+        if abstract or place in ("interface_body", "object_type", "ambient_declaration"):
+            self.on_function(node)
+
+    def on_class(self, node: Node) -> None:
+        bases = []
+        for clause in children(child(node, "class_heritage")) + children(node, "extends_type_clause"):
+            named = children(clause) if clause.type.endswith("_clause") else [clause]
+            bases += [self.expression(base) for base in named if base.type != "type_arguments"]
+        holder = _holder(node) if node.type == "class" else None
+        name = node.child_by_field_name("name") or (holder and holder.child_by_field_name("name")) or "default"
+        first, guards = _decorators(node)
+        body = node.child_by_field_name("body")
+        self.open(node, _CLASSES.get(node.type, "class"), name, body=body, first=first, guards=guards, bases=bases)
+        if node.type != "class":
+            self.define()
+        self.receivers[self.scope] = self.this()
+        self._members(body)
+
+    def on_object(self, node: Node) -> None:
+        holder = node.parent if node.parent and node.parent.type == "variable_declarator" else None
+        label = holder and holder.child_by_field_name("name")
+        self.open(node, "object", text(label) if label and label.type == "identifier" else "", signature="")
+        self._members(node)
+
+    def _members(self, body: Node | None) -> None:
+        for node in children(body):
+            match node.type:
+                case "pair" | "field_definition" | "public_field_definition" | "property_signature":
+                    name = text(node.child_by_field_name(_NAME_FIELDS.get(node.type, "name"))).strip("'\"")
+                    value = node.child_by_field_name("value")
+                    if not (value and value.type in FUNCTION_LITERALS) and (declared := self.annotation(node)):
+                        self.declare(name, declared)
+                    elif (known := self._value(value)) not in (None, facts.builtin()):
+                        self.bind(name, known)
+                case "shorthand_property_identifier":
+                    self.bind(text(node), text(node))
+                case "spread_element":
+                    self.outline.bases.insert(0, self.expression(child(node)))
+                case "call_signature":
+                    self.bind(facts.INVOKED, self.expression(node))
+                case "index_signature":
+                    self.bind(facts.ELEMENT, self.annotation(node))
+
+    def _value(self, node: Node | None) -> Expression:
+        """`wrap(() => …)` stands for the function inside."""
+        inner = child(node.child_by_field_name("arguments")) if node else None
+        return self.expression(inner if inner and inner.type in FUNCTION_LITERALS and _holder(inner) else node)
+
+    def on_alias(self, node: Node) -> None:
+        name = node.child_by_field_name("name")
+        self.bind(text(name), self.typed(node.child_by_field_name("value")))
+        self.open(node, "type", name, body=child(node, "object_type"))
+
+    def on_namespace(self, node: Node) -> None:
+        self.open(node, "namespace", node.child_by_field_name("name"), body=node.child_by_field_name("body"))
+        self.define()
+
+    def on_variable(self, node: Node) -> None:
+        value = node.child_by_field_name("value")
+        declared = None if value and value.type in FUNCTION_LITERALS else self.annotation(node)
+        name = node.child_by_field_name("name")
+        self.destructure(name, declared or self._value(value), node.start_byte + 1, declared=declared is not None)
+
+    def on_assignment(self, node: Node) -> None:
+        target, right = node.child_by_field_name("left"), node.child_by_field_name("right")
+        if target is None or (value := self._value(right)) is None:
+            return
+        owner, name = text(target.child_by_field_name("object")), text(target.child_by_field_name("property"))
+        if target.type == "identifier":
+            scope = self.scope
+            while scope > 0 and text(target) not in self.outlines[scope].names:
+                scope = self.outlines[scope].parent
+            self.assign(text(target), value, at=node.end_byte, into=scope)
+        elif (owner, name) == ("module", "exports"):
+            self.bind(WHOLE, value, into=0)
+        elif owner in ("exports", "module.exports"):
+            self.bind(EXPORT + name, value, into=0)
+        elif owner == "this" and (scope_of_class := self.around({"class"})) is not None:
+            self.assign(name, value, at=node.end_byte, into=scope_of_class)
+        elif name and not (right and right.type in FUNCTION_LITERALS) and (owner == "this" or self.scope == 0):
+            outer = self.scope
+            self.open(node, "extension", owner=self.field(target, "object"))
+            self.bind(name, value)
+            self.scope = outer
+
+    def on_loop(self, node: Node) -> None:
+        source = node.child_by_field_name("right")
+        of = text(node.child_by_field_name("operator")) == "of"
+        value = facts.each(self.expression(source)) if of else facts.builtin()
+        self.destructure(node.child_by_field_name("left"), value, (source or node).end_byte)
+
+    def on_return(self, node: Node) -> None:
+        self.returned(child(node))
+
+    def on_call(self, node: Node) -> None:
+        function = node.child_by_field_name("function") or node.child_by_field_name("constructor") or node
+        given = children(node.child_by_field_name("arguments"))
+        callee = self.expression(function)
+        if callee == "require" or function.type == "import":
+            self.expression(node)
+            return
+        if isinstance(callee, tuple) and callee[0] == "member" and callee[2] in (*_VERBS, "use"):
+            self._route(function, callee[2], list(given))
+        for position, argument in enumerate(given):
+            if argument.type in FUNCTION_LITERALS:
+                self._suppliers[argument.start_byte] = (callee, position)
+        passed = tuple(self.expression(argument) for argument in given if argument.type in _PASSED)
+        self.call(function, callee, passed, "constructor" if node.type == "new_expression" else "call")
+
+    def _route(self, function: Node, verb: str, given: list[Node]) -> None:
+        """`app.get("/path", guard, handler)`, or `app.route("/path").get(guard, handler)`."""
+        chained = re.match(r"[\w.]+\s*\.route\(\s*['\"`]([^'\"`]*)", text(function.child_by_field_name("object"))[:200])
+        path = chained[1] if chained else text(given.pop(0))[1:-1] if given and _is_path(given[0]) else None
+        if path is None or not given:
+            return
+        route = quoted(f"{verb.upper()} {path}")
+        guards = [quoted(text(guard)) for guard in given[:-1] if guard.type not in FUNCTION_LITERALS]
+        handler: Node | None = given[-1]
+        while handler:
+            if handler.type in FUNCTION_LITERALS:
+                self._handlers[handler.start_byte] = _Handler(route, guards)
+                return
+            inner = child(handler.child_by_field_name("arguments"), *FUNCTION_LITERALS, *_PASSED, "call_expression")
+            if not inner:
+                self.route(function, self.expression(handler), f"route {route}", guards)
+            handler = inner
+
+    def on_element(self, node: Node) -> None:
+        name = node.child_by_field_name("name")
+        if name and (name.type != "identifier" or text(name)[:1].isupper()):
+            self.call(name, self.expression(name))
+
+    def on_import(self, node: Node) -> None:
+        required = child(node, "import_require_clause")
+        if not (source := (required or node).child_by_field_name("source")):
+            return
+        module = self.module(source)
+        if required:
+            self.bind(text(child(required)), ("required", module))
+        for clause in children(child(node, "import_clause")):
+            if clause.type == "identifier":
+                self.bind(text(clause), facts.member(module, "default"))
+            elif clause.type == "namespace_import":
+                self.bind(text(child(clause)), module)
+            for name, alias in _specifiers(clause):
+                self.bind(alias, facts.member(module, name))
+
+    def on_export(self, node: Node) -> None:
+        source = node.child_by_field_name("source")
+        module = self.module(source) if source else None
+        words = {word.type for word in node.children}
+        if clause := child(node, "export_clause"):
+            for name, alias in _specifiers(clause):
+                self.bind(EXPORT + alias, facts.member(module, name) if module else name)
+        elif whole := child(node, "namespace_export"):
+            self.bind(EXPORT + text(child(whole)), module)
+        elif module:
+            self.outline.wildcards.append(module)
+        elif declaration := node.child_by_field_name("declaration"):
+            if "default" in words:
+                self.bind(EXPORT + "default", self.field(declaration, "name"))
+        elif values := children(node):
+            self.bind(EXPORT + "default" if "default" in words else WHOLE, self._value(values[-1]))
+
+
+def _holder(literal: Node) -> Node | None:
+    """The declaration, property or assignment that names a literal. At the top level, `wrap(literal)` counts too."""
+    parent = literal.parent
+    if parent and parent.type == "arguments" and child(parent) == literal and (call := parent.parent):
+        wrapper = text(call.child_by_field_name("function"))[:40].removeprefix("React.")
+        outer = call.parent
+        while outer and outer.type in (
+            *_NAME_FIELDS,
+            "lexical_declaration",
+            "expression_statement",
+            "export_statement",
+        ):
+            outer = outer.parent
+        parent = call.parent if wrapper.isidentifier() and outer and outer.type == "program" else None
+    return parent if parent and (parent.type in _NAME_FIELDS or parent.type == "export_statement") else None
+
+
+def _decorators(node: Node) -> tuple[Node | None, list[str]]:
+    found = children(node, "decorator")
+    before = node.prev_named_sibling if node.type.endswith(("method_definition", "class_declaration")) else None
+    while before and before.type == "decorator":
+        found.insert(0, before)
+        before = before.prev_named_sibling
+    return next(iter(found), None), [quoted(text(decorator)) for decorator in found]
+
+
+def _specifiers(clause: Node) -> list[tuple[str, str]]:
+    names = [
+        (text(node.child_by_field_name("name")), node)
+        for node in children(clause, "import_specifier", "export_specifier")
+    ]
+    return [(name, text(node.child_by_field_name("alias")) or name) for name, node in names]
+
+
+def _is_path(node: Node) -> bool:
+    return node.type in ("string", "template_string") and text(node)[1:2] in ("/", "*", "$")
+
+
+READER, RESOLVER = JavaScriptReader, JavaScriptResolver

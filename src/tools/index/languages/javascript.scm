@@ -1,0 +1,15 @@
+[
+  (function_declaration) (generator_function_declaration) (function_expression) (generator_function)
+  (arrow_function) (method_definition)
+] @function
+[(class_declaration) (class)] @class
+(object) @object
+(variable_declarator) @variable
+(assignment_expression) @assignment
+(for_in_statement) @loop
+(return_statement) @return
+[(call_expression) (new_expression)] @call
+(import_statement) @import
+(export_statement) @export
+(pair value: [(identifier) (member_expression)] @reference)
+(array (identifier) @reference)
