@@ -204,3 +204,22 @@ async def test_one_call_gives_the_function_its_guards_callers_and_callees(lane):
     assert "in cancel (entry point)\n9\tdef cancel(order):\n10\t    amount = order.total\n11>" in function
     assert "[1 more outside the scope: get_callers with offset=1]" in function
     assert "test_refund" in await lane("get_callers", name="refund", offset=1)
+
+
+async def test_decorators_and_middleware_are_shown_as_guards(lane_with):
+    lane = lane_with(
+        {
+            "guards.py": "def role(name):\n    return has_role(name)\n",
+            "other.py": "def role():\n    return unrelated()\n",
+            "views.py": "import guards\n\n\n@guards.role('staff')\ndef export(request):\n    pass\n",
+            "auth.js": "exports.signedIn = function signedIn(req, res, next) {\n  if (req.user) next();\n};\n",
+            "app.js": 'const app = require("express")();\nconst { signedIn } = require("./auth");\n'
+            'function show(req, res) {}\napp.get("/orders", signedIn, show);\n',
+        }
+    )
+
+    decorated = await lane("investigate_method", name="export")
+
+    assert re.search(r"Guard role, guards\.py:1.*has_role", decorated, re.DOTALL)
+    assert "unrelated" not in decorated
+    assert re.search(r"Guard .*signedIn.*req\.user", await lane("investigate_method", name="show"), re.DOTALL)

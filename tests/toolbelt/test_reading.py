@@ -59,7 +59,7 @@ async def test_lines_that_the_lane_already_has_become_a_pointer(long_file):
     lane = long_file.afresh()
     await lane("read_file", path="settings.yml", start_line=10, end_line=90)
 
-    text = await lane("read_file", path="settings.yml", start_line=8, end_line=92)
+    text = await lane("read_file", path="settings.yml", start_line=8, end_line=92, column=1)
 
     assert list(lane.rows(text)) == [8, 9, 91, 92]
     assert "[lines 10-90 were shown earlier]" in text

@@ -212,8 +212,6 @@ async def test_a_lane_gets_the_leads_of_its_scope_and_topics_worst_first(lane_wi
 
     text = await lane("list_leads")
 
-    assert [row for row in text.split("\n") if "Why" in row] == [
-        "Leads (high): Imported. Why.",
-        "Leads (low): Mild. Why.",
-    ]
+    assert [row.rpartition(": ")[2] for row in text.split("\n") if row.startswith("Lead")] == ["Imported", "Mild"]
+    assert text.count("Why.") == 1
     assert lane.shown == {("a.yml", 1)}

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from typing import IO
 
 import anyio
-import psutil
 from anyio.abc import Process
 
 from .jail import MB, Limits
@@ -74,6 +73,8 @@ async def _memory_passes(pid: int, limit: int) -> None:
 
 
 def _resident(pid: int) -> int:
+    import psutil  # Every audit imports this module, and few run a command.
+
     total = 0
     with suppress(psutil.Error):
         for child in psutil.Process(pid).children(recursive=True):

@@ -1,5 +1,6 @@
 """The tools about one function: its source, its callers and its callees."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
@@ -20,6 +21,8 @@ BODY_CHARS = 12_000
 GUARD_CHARS = 3_000
 CALLER_CHARS = 2_500
 CALLEE_CHARS = 3_500
+
+_NAME = re.compile(r"\w+")
 
 HEADINGS = {
     "resolved": "Resolved calls",
@@ -51,18 +54,19 @@ async def read_method(context: ToolContext, name: str, path: str | None = None) 
 @tool
 async def investigate_method(context: ToolContext, name: str, path: str | None = None) -> str:
     """See a function and its surroundings in one call. Use it first on a function that you suspect. Returns its
-    source, the source of its modifiers or decorators, its call sites in context, and its callees' signatures.
+    source, the source of its modifiers, decorators or middleware, its call sites in context, and its callees'
+    signatures.
     """
     definitions = look_up(context.workspace, name, path)
     page = Page(context, BODY_CHARS)
     _show_sources(page, definitions)
 
     page.room = GUARD_CHARS
-    owners = dict.fromkeys(d.parent for d in definitions if d.parent and d.parent.guards)
-    for owner in list(owners)[:1]:
+    if (owner := definitions[0].parent) and owner.guards:
         page.say(f"Its {owner.kind} has the guards: {', '.join(owner.guards)}")
     edges = _callees(context.workspace, definitions)
-    guards = list(dict.fromkeys(e.callee for e in edges if e.kind == "modifier" and e.certainty == "resolved"))
+    modifiers = [edge.callee for edge in edges if edge.kind == "modifier" and edge.certainty == "resolved"]
+    guards = list(dict.fromkeys([*modifiers, *_wrappers(context.workspace, definitions[0])]))
     _show_sources(page, guards, "Guard ")
 
     page.room = CALLER_CHARS
@@ -124,6 +128,27 @@ def _show_sources(page: Page, definitions: Sequence[Definition], label: str = ""
         page.say(f"{label or definition.kind.capitalize() + ' '}{_title(definition)}{standing(source)}{known}")
         if (line := page.code(source, definition.start_line, end)) <= end:
             page.say(f"[Go on with read_file: start_line={line}, end_line={end}]")
+
+
+def _wrappers(workspace: Workspace, definition: Definition) -> list[Definition]:
+    """The project's own decorators and middleware around a function. The code that applies them lies outside it."""
+    index = workspace.index
+    files = {definition.path, *(edge.caller.path for edge in index.callers(definition) if edge.kind == "reference")}
+
+    def applies(edge: Edge) -> bool:
+        if edge.caller.path == definition.path and definition.start_line <= edge.line < definition.line:
+            return True
+        return edge.kind == "reference" and edge.caller.path in files
+
+    return [
+        wrapper
+        for name in dict.fromkeys(_NAME.findall(" ".join(definition.guards)))
+        for wrapper in index.find(name)
+        if wrapper.is_function
+        and wrapper != definition
+        and wrapper.path in workspace.snapshot.sources
+        and any(map(applies, index.callers(wrapper)))
+    ]
 
 
 def _sites(workspace: Workspace, definitions: Sequence[Definition]) -> list[Site]:

@@ -1,5 +1,7 @@
 """Showing a lane what the rules and outside analyzers found in its scope."""
 
+import re
+
 from ..leads import Lead
 from ..tool import tool
 from ..workspace import ToolContext
@@ -9,19 +11,20 @@ from .page import Offset, Page
 @tool
 async def list_leads(context: ToolContext, offset: Offset = None) -> str:
     """List the places in your scope that pattern rules or an outside analyzer flagged. Use them as starting points:
-    many are harmless, and most real flaws match no rule. Returns them by rule, the most severe first, each
-    with its code.
+    many are harmless, and most real flaws match no rule. Returns each one's place, title and code, the
+    most severe first.
     """
     workspace, page = context.workspace, Page(context)
-    heading = ""
+    said: set[str] = set()
 
     def write(lead: Lead) -> None:
-        nonlocal heading
-        kind = f"Leads ({', '.join(filter(None, [lead.severity, lead.cwe]))}): {lead.title}. {lead.description}"
-        if kind != heading:
-            page.say(heading := kind)
         enclosing = workspace.index.enclosing(lead.path, lead.start_line)
-        page.say(f"At {lead.path}:{lead.start_line}{f' in {enclosing.qualified}' if enclosing else ''}")
+        place = f"{lead.path}:{lead.start_line}{f' in {enclosing.qualified}' if enclosing else ''}"
+        page.say(f"Lead {place} ({', '.join(filter(None, [lead.severity, lead.cwe]))}): {lead.title}")
+        # The leads of one rule share most of their description.
+        if news := [sentence for sentence in re.split(r"(?<=\.) ", lead.description) if sentence not in said]:
+            said.update(news)
+            page.say(f"  {' '.join(news)}")
         source = workspace.snapshot.source(lead.path)
         lines = range(lead.start_line, min(lead.end_line, lead.start_line + 2, source.line_count) + 1)
         page.excerpt(source, lines, {lead.start_line: 0})

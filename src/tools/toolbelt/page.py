@@ -7,9 +7,9 @@ break the line, so it cannot pass for our own words.
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import accumulate
-from typing import Annotated, TypeVar
+from typing import TypeVar
 
-from pydantic import AfterValidator
+from pydantic import NonNegativeInt
 
 from ...errors import ToolError
 from ..lines import Lines
@@ -18,7 +18,7 @@ from ..visible import visible
 from ..workspace import ToolContext
 
 T = TypeVar("T")
-Offset = Annotated[int | None, AfterValidator(lambda offset: max(0, offset or 0))]
+Offset = NonNegativeInt | None
 
 # Both are passed by the last item at most, which leaves them well under the limit on a tool's result.
 CODE_CHARS = 24_000

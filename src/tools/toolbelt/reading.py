@@ -33,9 +33,8 @@ async def read_file(
         context = replace(context, in_context=LineSet(), effects=Effects())
 
     page = Page(context, CODE_CHARS)
-    page.say(
-        f"File {source.path}, {counted(source.line_count, 'line')}{' before the change' if former else standing(source)}"
-    )
+    aside = " before the change" if former else standing(source)
+    page.say(f"File {source.path}, {counted(source.line_count, 'line')}{aside}")
     start = max(1, start_line or 1)
     end = source.line_count if end_line is None or end_line < 0 else min(end_line, source.line_count)
     if start > max(1, source.line_count):
@@ -43,10 +42,10 @@ async def read_file(
     if source.line_count and end < start:
         raise ToolError(f"`end_line` must not be under `start_line`, which is {start}.")
 
-    line = start if column else page.code(source, start, end)
+    column = max(1, column or 1)
+    line = page.code(source, start, end) if column == 1 else start
     if line == start <= end:
-        rest = _piece(page, source, start, max(1, column or 1))
-        if rest:
+        if rest := _piece(page, source, start, column):
             page.say(f"[Line {start} goes on: start_line={start}, column={rest}]")
             return str(page)
         line += 1

@@ -19,12 +19,12 @@ MAX_TITLE_CHARS = 300
 _CWE = re.compile(r"(?:^|cwe[\W_]*|/definitions/)0*([1-9]\d{0,4})\b", re.IGNORECASE)
 
 
-def _cwe(value: object) -> str | None:
+def _cwe(value: object) -> str:
     text = str(value).strip()
     if match := _CWE.search(text):
         return f"CWE-{match[1]}"
     if text.lower() in ("", "none", "null", "n/a", "unknown"):
-        return None
+        return ""
     raise ValueError("Give a number such as CWE-89, or leave it out")
 
 
@@ -48,7 +48,7 @@ async def report_finding(
     start_line: int,
     end_line: int,
     quote: str,
-    cwe: Annotated[str | None, BeforeValidator(_cwe)] = None,
+    cwe: Annotated[str, BeforeValidator(_cwe)] | None = None,
     attack_path: str | None = None,
     impact: str | None = None,
     recommendation: str | None = None,
@@ -60,7 +60,7 @@ async def report_finding(
     what to reach it, `impact` what they gain, and `recommendation` the fix. Returns where it was recorded, or what
     to correct.
     """
-    workspace = context.workspace
+    workspace, cwe = context.workspace, cwe or None
     primary = locate(workspace, path, start_line, end_line, quote, removed=True)
     source = workspace.snapshot.get(primary.path)
     if source and source.standing is not Standing.IN_SCOPE:

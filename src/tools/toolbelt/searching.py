@@ -33,10 +33,10 @@ async def search_code(
     context_lines: Annotated[int, AfterValidator(lambda count: min(max(0, count), MAX_CONTEXT_LINES))] = 1,
     offset: Offset = None,
 ) -> str:
-    """Search the repository line by line for a regular expression (RE2, as in ripgrep; `(?i)` ignores case). Use it
+    """Search the project's files line by line for a regular expression (RE2; `(?i)` ignores case). Use it
     to find sinks, settings and uses of a name, joining several with `|`. `path` narrows it to a file, folder or
-    glob; installed dependencies are searched only when it names them. Returns the matching lines, marked `>`, with their context, under their file and enclosing function, files
-    in scope first.
+    glob, which may be in a dependency. Returns the matching lines, marked `>`, with their context, under their file
+    and enclosing function, files in scope first.
     """
     compiled, offset = compile_pattern(pattern), offset or 0
     hits = await _take(lambda: _search(context.workspace.snapshot, compiled, path), offset)
