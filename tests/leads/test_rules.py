@@ -11,6 +11,9 @@ from laneaudit.tools.repository import take_snapshot
 RULES = {rule: language for language in languages().values() for rule in language.rules.values()}
 # The examples of the rules that all languages share are Python.
 EXAMPLES = [r for r, language in RULES.items() if not r.id.startswith("code/") or language.name == "python"]
+COMMENTS = dict.fromkeys(["python", "ruby", "workflow", "dockerfile", "config"], ("# ", "")) | {
+    "template": ("<!--", "-->")
+}
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +48,17 @@ def test_each_rule_fires_on_its_matching_example(fired):
 
 def test_no_rule_fires_on_its_other_example(fired):
     assert [rule.id for rule in EXAMPLES if rule.id in fired[rule, "ignores"]] == []
+
+
+def test_no_rule_fires_in_a_comment(leads_in):
+    files = {}
+    for language in languages().values():
+        opening, closing = COMMENTS.get(language.name, ("// ", ""))
+        lines = [line for rule in language.rules.values() for line in rule.matches.splitlines()]
+        files[language.example_file] = "".join(f"{opening}{line}{closing}\n" for line in lines)
+    files["index.php"] = "<?php\n" + files["index.php"]
+
+    assert leads_in(files) == []
 
 
 def test_each_flaw_has_a_rule_and_a_preset():

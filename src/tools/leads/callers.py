@@ -31,7 +31,7 @@ class Callers:
         Only the calls on a chain from the one to the other are looked at."""
         self._index = index
         readers = {function for place in inputs if asked and (function := index.enclosing(*place))}
-        readers.update(filter(_is_route, index.entry_points))
+        readers.update(index.entry_points)
         takers = {function for place in asked if (function := self._function(*place))}
         sites = defaultdict(set)
         for edge in self._chains(readers, takers):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache, partial
+from itertools import islice
 from typing import NamedTuple
 
 from tree_sitter import Node, Tree
@@ -13,6 +14,8 @@ from .rulebook import Extent, Language, Rule, language_for
 from .text import Text
 
 MAX_LEAD_LINES = 10
+MAX_MATCHES = 2_000
+"""For one rule in one file. A search takes linear time, but each match starts another search."""
 
 PlainOrigin = tuple[int, list[Parameter], list[int]]
 PlainHit = tuple[str, tuple[int, int], int, PlainOrigin]
@@ -57,7 +60,7 @@ class _Matcher:
         for rule in self._language.rules_for(self._text.code):
             if not self._holds(rule, (0, 0), "file"):
                 continue
-            for match in rule.pattern.spans(self._text.code):
+            for match in islice(rule.pattern.spans(self._text.code), MAX_MATCHES):
                 if self._holds(rule, match, "match", "line") and (found := self._examine(rule, match)):
                     yield rule.id, self._lines(found[0]), self._extent(rule.once, match)[0], found[1]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
 
 from ...errors import SetupError
@@ -27,6 +27,12 @@ class _Object(BaseModel):
     """The part of a SARIF object that a lead needs."""
 
     model_config = ConfigDict(alias_generator=to_camel, defer_build=True, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, data: object) -> object:
+        """Some analyzers write null for what they leave out."""
+        return {key: value for key, value in data.items() if value is not None} if isinstance(data, dict) else data
 
 
 def _optional(kind: type) -> Any:
@@ -72,7 +78,7 @@ class _Rule(_Object):
 
 class _Driver(_Object):
     name: str = ""
-    rules: list[_Rule] | None = None
+    rules: list[_Rule] = []
 
 
 class _Tool(_Object):
@@ -91,8 +97,8 @@ class _Artifact(_Object):
 
 
 class _Region(_Object):
-    start_line: int | None = None
-    end_line: int | None = None
+    start_line: int = 0
+    end_line: int = 0
     char_offset: int = 0
 
 
@@ -113,14 +119,14 @@ class _Result(_Object):
     baseline_state: str = ""
     level: str = ""
     message: _Message = _optional(_Message)
-    locations: list[_Location] | None = None
+    locations: list[_Location] = []
     taxa: list[_Reference] = []
     properties: dict[str, Any] = {}
 
 
 class _Run(_Object):
     tool: _Tool = _optional(_Tool)
-    results: list[_Result] | None = None
+    results: list[_Result] = []
     artifacts: list[_Artifact] = []
     original_uri_base_ids: dict[str, _File] = {}
 
@@ -141,7 +147,7 @@ def read_sarif(path: Path, snapshot: Snapshot) -> list[Lead]:
     placed = [
         (run, result, result.locations[0].physical_location)
         for run in log.runs
-        for result in run.results or ()
+        for result in run.results
         if result.locations and result.kind not in ("pass", "notApplicable") and result.baseline_state != "absent"
     ]
     names = [_file_name(run, place.artifact_location) for run, _, place in placed]
@@ -187,7 +193,7 @@ def _splits(path: str) -> Iterator[tuple[str, str]]:
 
 
 def _rules_by_id(run: _Run) -> dict[str, _Rule]:
-    return {rule.id: rule for driver in (*run.tool.extensions, run.tool.driver) for rule in driver.rules or ()}
+    return {rule.id: rule for driver in (*run.tool.extensions, run.tool.driver) for rule in driver.rules}
 
 
 def _rule(run: _Run, result: _Result, by_id: dict[str, _Rule]) -> _Rule:
@@ -195,7 +201,7 @@ def _rule(run: _Run, result: _Result, by_id: dict[str, _Rule]) -> _Rule:
         return by_id[name]
     extension, index = result.rule.tool_component.index, max(result.rule_index, result.rule.index)
     rules = (run.tool.extensions[extension] if 0 <= extension < len(run.tool.extensions) else run.tool.driver).rules
-    return rules[index] if rules and 0 <= index < len(rules) else _Rule(id=name or run.tool.driver.name)
+    return rules[index] if 0 <= index < len(rules) else _Rule(id=name or run.tool.driver.name)
 
 
 def _lead(result: _Result, rule: _Rule, source: Source, region: _Region) -> Lead:
@@ -207,7 +213,7 @@ def _lead(result: _Result, rule: _Rule, source: Source, region: _Region) -> Lead
     return Lead(
         path=source.path,
         start_line=start,
-        end_line=min(last, max(start, region.end_line or start)),
+        end_line=min(last, max(start, region.end_line)),
         rule=rule.id[:MAX_TITLE_CHARS] or "sarif",
         title=title[:MAX_TITLE_CHARS],
         description=(message or title)[:MAX_TEXT_CHARS],
@@ -244,5 +250,5 @@ def _cwe(result: _Result, rule: _Rule) -> str | None:
 
 def _topic(cwe: str | None, path: str) -> str:
     """The CWE's preset, where our own flaws agree on one. A CWE says too little about a contract."""
-    topics = {flaw.topic for flaw in flaws().values() if flaw.cwe == cwe}
+    topics = {flaw.topic for flaw in flaws().values() if cwe and flaw.cwe == cwe}
     return topics.pop() if len(topics) == 1 and not path.endswith(".sol") else ""
