@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
-from ..tools.findings import Record
+from ..tools.findings import Origin, Record
 from ..tools.lines import Lines
 
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
@@ -32,7 +32,7 @@ class Lane(Spec):
     """One isolated line of inquiry, with its own conversation, notes and budget."""
 
     name: Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\p{C}]+$", max_length=120)]
-    focus: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100_000)]
+    focus: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1_000_000)]
     """What to look for, as you would brief a colleague."""
     paths: list[str] = Field(default_factory=list)
     """Globs that narrow the audit's scope for this lane. It can still read the rest."""
@@ -44,7 +44,7 @@ class Lane(Spec):
     answer: type[BaseModel] | None = Field(default=None, exclude=True)
     """The type of its last reply, in place of a summary."""
     web_searches: Count = 0
-    """How many web searches it may make."""
+    """How many web searches it may make in one turn."""
 
 
 class Role(StrEnum):
@@ -63,11 +63,13 @@ class Assignment(Record):
     source: list[Lines] = Field(default_factory=list)
     """Code that opens its first message. Lanes with the same source share one cached copy."""
     files: list[str] | None = None
-    """The paths that it is to audit, where the orchestrator chose them. Otherwise `lane.paths` says."""
+    """The paths that it is to audit, or None for the whole scope."""
     topics: list[str] = Field(default_factory=list)
     """The presets whose leads are its own; empty for all."""
     background: str = ""
     """What earlier lanes wrote, which it gets as untrusted data."""
+    subjects: list[list[Origin]] = Field(default_factory=list)
+    """The findings that it is to check or compare, in groups, as its focus numbers them."""
     share_usd: float | None = None
     """A soft limit, which applies only while the run is short of money."""
 
@@ -87,3 +89,12 @@ class Ending(StrEnum):
     @property
     def complete(self) -> bool:
         return self in (Ending.FINISHED, Ending.WRAPPED_UP)
+
+
+class EndLane(Exception):  # noqa: N818
+    """Ends a lane from wherever the reason came to light. It never leaves the loop."""
+
+    def __init__(self, ending: Ending, reason: str) -> None:
+        super().__init__(reason)
+        self.ending = ending
+        self.reason = reason

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from .spec import Budget, Effort, Role
 
 HAIKU, SONNET, OPUS = "claude-haiku-5-5", "claude-sonnet-5-6", "claude-opus-5-6"
+KNOWN_MODELS = HAIKU, SONNET, OPUS
 OFFLINE = "offline"
 
 

@@ -1,14 +1,20 @@
 """Tokens and what they cost. Money is counted in whole billionths of a dollar."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from decimal import Decimal
+from functools import cache
 from typing import Any, NamedTuple, Self
 
 from ..spec import Amount, Spec
 
 Nanos = int
 NANOS_PER_USD = 10**9
+MILLION = 10**6
+
 WEB_SEARCH: Nanos = 10_000_000
+WEB_RESULT_TOKENS = 20_000
+"""What one search is assumed to add to the prompt. The API sets no bound, so this is an allowance."""
 
 
 def nanos(usd: float) -> Nanos:
@@ -53,3 +59,112 @@ class Price(Spec):
     output: Amount
     cache_write: Amount | None = None
     cache_read: Amount | None = None
+
+
+class Rates(NamedTuple):
+    """Nanos per million tokens, for prompts of more than `above` tokens."""
+
+    above: int
+    input: Nanos
+    cache_write: Nanos
+    cache_read: Nanos
+    output: Nanos
+
+
+class Quote(NamedTuple):
+    """The most that a request can cost, given how long its reply may be."""
+
+    prompt: Nanos
+    per_token: Nanos
+
+    def worst(self, max_tokens: int) -> Nanos:
+        return self.prompt + self.per_token * max_tokens
+
+    def tokens_within(self, money: Nanos, most: int) -> int:
+        """The longest reply, up to `most`, that `money` covers. Negative when it does not cover the prompt."""
+        if self.worst(most) <= money:
+            return most
+        return (money - self.prompt) // self.per_token if self.per_token else -1
+
+
+@dataclass(frozen=True)
+class Tariff:
+    """What one model charges, and how much context it takes."""
+
+    steps: tuple[Rates, ...]
+    window: int = 200_000
+
+    @classmethod
+    def of(cls, price: Price) -> Self:
+        write = price.input * 1.25 if price.cache_write is None else price.cache_write
+        read = price.input if price.cache_read is None else price.cache_read
+        return cls((Rates(-1, *map(nanos, (price.input, write, read, price.output))),))
+
+    def rates(self, prompt_tokens: int) -> Rates:
+        return next(rates for rates in reversed(self.steps) if prompt_tokens > rates.above)
+
+    def cost(self, usage: Usage) -> Nanos:
+        rates = self.rates(usage.prompt)
+        tokens = (
+            usage.input * rates.input
+            + usage.cache_write * rates.cache_write
+            + usage.cache_read * rates.cache_read
+            + usage.output * rates.output
+        )
+        return _per_million(tokens) + usage.web_searches * WEB_SEARCH
+
+    def quote(self, prompt_tokens: int, web_searches: int = 0) -> Quote:
+        """Price a prompt of at most `prompt_tokens` as if the cache did its worst."""
+        prompt_tokens += web_searches * WEB_RESULT_TOKENS
+        rates = self.rates(prompt_tokens)
+        dearest = max(rates.input, rates.cache_write, rates.cache_read)
+        # The server samples afresh after each search, and bills each pass.
+        passes = 1 + web_searches
+        return Quote(
+            passes * _per_million(prompt_tokens * dearest) + web_searches * WEB_SEARCH,
+            passes * _per_million(rates.output),
+        )
+
+
+FREE = Tariff.of(Price(input=0, output=0))
+
+
+@cache
+def published_tariff(model: str, provider: str) -> Tariff | None:
+    """Look a model up in the price list that genai-prices ships, with no network."""
+    import genai_prices
+    from genai_prices.types import TieredPrices
+
+    try:
+        found = genai_prices.calc_price(
+            genai_prices.Usage(input_tokens=1),
+            model,
+            provider_id={"bedrock": "aws", "vertex": "google"}.get(provider, "anthropic"),
+        )
+    except LookupError:
+        return None
+    price = found.model_price
+    if price.input_mtok is None or price.output_mtok is None:
+        return None
+    columns = [
+        column if isinstance(column, TieredPrices) else TieredPrices(column, [])
+        for column in (
+            price.input_mtok,
+            price.cache_write_mtok or price.input_mtok,
+            price.cache_read_mtok or price.input_mtok,
+            price.output_mtok,
+        )
+    ]
+
+    def rate(column: TieredPrices, above: int) -> Nanos:
+        reached = [column.base, *(tier.price for tier in column.tiers if tier.start <= above)]
+        return int(reached[-1] * NANOS_PER_USD)
+
+    thresholds = sorted({-1, *(tier.start for column in columns for tier in column.tiers)})
+    steps = tuple(Rates(above, *(rate(column, above) for column in columns)) for above in thresholds)
+    return Tariff(steps, found.model.context_window or Tariff.window)
+
+
+def _per_million(amount: int) -> Nanos:
+    """Rounded up, so that the ledger is never below the bill."""
+    return -(-amount // MILLION)

@@ -1,0 +1,124 @@
+"""A lane's history on the wire: append-only, with each message encoded once and kept as bytes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
+from typing import Any
+
+from pydantic_core import to_json
+
+MARGIN_TOKENS = 1_000
+"""For what the API adds to a prompt by itself, such as its instructions on tool use."""
+
+BYTES_PER_TOKEN = 3.2
+"""Typical of source code. It serves estimates only: holds count a token for every byte."""
+
+_BREAKPOINT = b',"cache_control":{"type":"ephemeral"}}'
+
+
+@dataclass(frozen=True)
+class Head:
+    """The part of a request that is the same on every turn."""
+
+    model: str
+    tools: bytes
+    system: bytes
+    output_config: bytes
+
+    @classmethod
+    def of(cls, model: str, tools: Sequence[object], system: str, output_config: dict[str, Any]) -> "Head":
+        return cls(model, to_json(tools), b"[%b]" % _cached(_text(system)), to_json(output_config))
+
+    @cached_property
+    def prefix(self) -> str:
+        return sha256(self.tools + self.system).hexdigest()
+
+    @cached_property
+    def encoded(self) -> bytes:
+        parts = to_json(self.model), self.tools, self.system, self.output_config
+        return b'{"model":%b,"stream":true,"tools":%b,"system":%b,"output_config":%b' % parts
+
+
+class Conversation:
+    def __init__(self, head_digest: str, shared: str, own: str) -> None:
+        self.prefix = head_digest
+        self.shared_digest = hash(shared)
+        self.replies = 0
+        self._messages: list[bytes] = []
+        # The newest user message stays in blocks until it is answered, so that notices can join it.
+        self._blocks = [_cached(_text(shared)), _text(own)]
+        self._notices: list[bytes] = []
+        self._server_calls: set[str] = set()
+        self.shared_bytes = len(self._blocks[0])
+        self.measured_tokens = 0
+        """The size at the last reply, as the API counted it."""
+        self._bytes_since = sum(map(len, self._blocks))
+
+    @property
+    def awaits_reply(self) -> bool:
+        return bool(self._blocks or self._notices)
+
+    def unmeasured_bytes(self, head: Head) -> int:
+        return self._bytes_since + (0 if self.measured_tokens else len(head.encoded))
+
+    def likely_tokens(self, head: Head) -> int:
+        return self.measured_tokens + int(self.unmeasured_bytes(head) / BYTES_PER_TOKEN)
+
+    def most_tokens(self, head: Head) -> int:
+        """A true upper bound on the next prompt, since no token is shorter than a byte."""
+        return self.measured_tokens + self.unmeasured_bytes(head) + MARGIN_TOKENS
+
+    def measure(self, tokens: int) -> None:
+        if tokens:
+            self.measured_tokens, self._bytes_since = tokens, sum(map(len, self._notices))
+
+    def add_reply(self, content: list[dict[str, Any]]) -> None:
+        if blocks := self._newest_blocks():
+            self._messages.append(_message(b"user", blocks))
+        if not self._server_calls:
+            self._notices = []
+        self._blocks = []
+        self._messages.append(self._counted(b'{"role":"assistant","content":%b}' % to_json(content)))
+        self.replies += 1
+        for block in content:
+            if block["type"] == "server_tool_use":
+                self._server_calls.add(block["id"])
+            elif "tool_use_id" in block:
+                self._server_calls.discard(block["tool_use_id"])
+
+    def add_result(self, call_id: str, text: str, is_error: bool) -> None:
+        block = {"type": "tool_result", "tool_use_id": call_id, "content": text}
+        self._blocks.append(self._counted(to_json(block | {"is_error": True} if is_error else block)))
+
+    def add_notice(self, text: str) -> None:
+        self._notices.append(self._counted(_text(text)))
+
+    def body(self, head: Head, max_tokens: int, *, tool_free: bool) -> bytes:
+        messages = self._messages
+        if blocks := self._newest_blocks():
+            # A tool-free call is the last, so nothing would read what it wrote to the cache.
+            newest = blocks[-1] if tool_free else _cached(blocks[-1])
+            messages = [*messages, _message(b"user", [*blocks[:-1], newest])]
+        choice = b',"tool_choice":{"type":"none"}' if tool_free else b""
+        return b'%b,"max_tokens":%d%b,"messages":[%b]}' % (head.encoded, max_tokens, choice, b",".join(messages))
+
+    def _newest_blocks(self) -> list[bytes]:
+        # While a server-side call lacks its result, the API takes only tool results, so notices wait.
+        return self._blocks if self._server_calls else self._blocks + self._notices
+
+    def _counted(self, encoded: bytes) -> bytes:
+        self._bytes_since += len(encoded)
+        return encoded
+
+
+def _text(text: str) -> bytes:
+    return b'{"type":"text","text":%b}' % to_json(text)
+
+
+def _message(role: bytes, blocks: list[bytes]) -> bytes:
+    return b'{"role":"%b","content":[%b]}' % (role, b",".join(blocks))
+
+
+def _cached(block: bytes) -> bytes:
+    return block[:-1] + _BREAKPOINT

@@ -1,0 +1,126 @@
+"""The steps of a lane as the journal stores them. Replaying them rebuilds the lane byte for byte.
+
+Class and field names are the stored format: changing one needs a migration.
+"""
+
+import json
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, NamedTuple, Self
+
+from pydantic import JsonValue
+
+from ..tools.findings import Finding
+from ..tools.lines import Lines
+from .models.interface import Message
+from .models.pricing import Nanos, Usage
+from .spec import Ending
+
+PAUSES = ("pause_turn", "compaction")
+"""Stop reasons that ask for nothing but another request."""
+
+
+class ToolCall(NamedTuple):
+    """A call that a model asked for. `approve` is given one."""
+
+    name: str
+    arguments: dict[str, Any]
+    lane: str
+    id: str
+
+
+@dataclass(frozen=True, slots=True)
+class Opened:
+    """A conversation begins: the lane's first, or a fresh one in place of one that grew too long."""
+
+    lane: str
+    prefix: str
+    """A digest of the tools and system prompt, which thinking blocks are signed against."""
+    shared: str
+    own: str
+    shown: list[Lines]
+
+
+@dataclass(frozen=True, slots=True)
+class Replied:
+    """A paid reply. It settles the lane's hold."""
+
+    lane: str
+    stop_reason: str
+    content: list[dict[str, Any]]
+    usage: Usage
+    cost: Nanos
+    seconds: float
+    refusal: str | None = None
+
+    @classmethod
+    def of(cls, lane: str, message: Message, usage: Usage, cost: Nanos, seconds: float) -> Self:
+        # The API sends empty text blocks and lone surrogates, and takes neither back.
+        blocks = [block for block in message["content"] if block["type"] != "text" or block["text"].strip()]
+        content = json.loads(json.dumps(blocks, ensure_ascii=False).encode(errors="replace"))
+        refusal = (message.get("stop_details") or {}).get("category")
+        return cls(lane, message["stop_reason"], content, usage, cost, seconds, refusal)
+
+    @property
+    def calls(self) -> list[ToolCall]:
+        """Under any other stop reason a call may be half-written, so there are none."""
+        blocks = self.content if self.stop_reason == "tool_use" else []
+        return [ToolCall(b["name"], b["input"], self.lane, b["id"]) for b in blocks if b["type"] == "tool_use"]
+
+    @property
+    def text(self) -> str:
+        return "".join(block["text"] for block in self.content if block["type"] == "text")
+
+    @property
+    def echoable(self) -> bool:
+        """Whether it can stand in the history. The rest were cut short, are empty, or hold calls that never run."""
+        kinds = {block["type"] for block in self.content} - {"thinking", "redacted_thinking"}
+        if "tool_use" in kinds:
+            return self.stop_reason == "tool_use"
+        return bool(kinds) and self.stop_reason in ("end_turn", "stop_sequence", *PAUSES)
+
+
+@dataclass(slots=True)
+class Returned:
+    """The result of the `call`-th tool call of the last reply, with its effects."""
+
+    lane: str
+    call: int
+    text: str
+    is_error: bool = False
+    ran: bool = True
+    seconds: float = 0
+    shown: list[Lines] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+class Notice(StrEnum):
+    INVALID = "invalid"
+    CUT_OFF = "cut_off"
+    HAND_OVER = "hand_over"
+    WRAP_UP = "wrap_up"
+    OUT_OF_MONEY = "out_of_money"
+    GO_ON = "go_on"
+
+
+@dataclass(frozen=True, slots=True)
+class Told:
+    """A notice from the loop to the model."""
+
+    lane: str
+    notice: Notice
+    text: str
+    reason: str = ""
+    """What the report says, should this be why the lane ends."""
+
+
+@dataclass(frozen=True, slots=True)
+class Ended:
+    lane: str
+    ending: Ending
+    reason: str = ""
+    answer: JsonValue = None
+
+
+LaneEntry = Opened | Replied | Returned | Told | Ended

@@ -1,0 +1,47 @@
+"""When a lane has gone far enough: its budget, the length of its replies and the size of its context."""
+
+from .host import Kit
+from .state import LaneState
+
+REPLY_TOKENS = 16_000
+CONTEXT_TOKENS = 200_000
+"""A lane is kept under this however large the model's window, since each turn pays for all of it again."""
+
+
+def limit_reached(state: LaneState, kit: Kit) -> str | None:
+    limits = kit.limits
+    if state.turns >= limits.turns:
+        return f"limit of {limits.turns:g} turns"
+    # A lane that may call no tool at all still gets to read its first message and answer.
+    if state.turns and state.tool_calls >= limits.tool_calls:
+        return f"limit of {limits.tool_calls:g} tool calls"
+    if state.seconds >= limits.seconds:
+        return f"time limit of {limits.seconds:g} seconds"
+    return None
+
+
+def reply_room(state: LaneState, kit: Kit) -> int:
+    """Doubled for each reply that was cut off, twice at most."""
+    return min(REPLY_TOKENS << min(state.cut_offs, 2), kit.tariff.window // 4)
+
+
+def context_is_full(state: LaneState, kit: Kit) -> bool:
+    """Whether to hand over to a fresh conversation: this one is too long, or dearer to carry than to rebuild."""
+    conversation = state.conversation
+    if conversation.replies < 2:
+        return False
+    tokens = conversation.likely_tokens(kit.head)
+    if tokens > min(CONTEXT_TOKENS, kit.tariff.window * 0.6):
+        return True
+    if tokens < CONTEXT_TOKENS / 2:
+        return False
+    # Assumes that a lane goes on for about as long again, and must read half of its context anew.
+    turns_ahead = min(conversation.replies, kit.limits.turns - state.turns)
+    rates = kit.tariff.rates(tokens)
+    return turns_ahead * rates.cache_read > rates.cache_write
+
+
+def overflows(state: LaneState, kit: Kit) -> bool:
+    """Whether the conversation has leapt past the window, with no room left for a hand-over."""
+    conversation = state.conversation
+    return conversation.replies > 0 and conversation.likely_tokens(kit.head) > kit.tariff.window

@@ -1,0 +1,110 @@
+"""Claude, through the Anthropic SDK. One attempt a call: retries belong to the caller, who pays for each."""
+
+import json
+import socket
+from collections.abc import Mapping
+from contextlib import aclosing, suppress
+from typing import Any
+
+import anthropic
+import anyio
+from aiohttp import ClientConnectorError
+
+from .clients import Client
+from .interface import Message, ModelError, OnStart, Request, Trouble
+from .stream import Assembly
+
+SILENCE_S = 120
+"""A healthy stream sends pings while the model thinks."""
+
+SILENCES_PER_REPLY = 15
+"""The deadline for a whole reply, which is what ends a stream of nothing but pings."""
+
+
+class Claude:
+    def __init__(self, client: Client) -> None:
+        timeout = client.timeout
+        silence_s = timeout.read if isinstance(timeout, anthropic.Timeout) else timeout
+        if silence_s is None or timeout == anthropic.DEFAULT_TIMEOUT:
+            silence_s = SILENCE_S
+            timeout = anthropic.Timeout(silence_s, connect=10, pool=None)
+        self._client = client.with_options(max_retries=0, timeout=timeout, open_telemetry=False)
+        self._deadline_s = silence_s * SILENCES_PER_REPLY
+        # The cloud clients rewrite the body, so they cannot take it as bytes.
+        self._takes_bytes = type(client) is anthropic.AsyncAnthropic
+
+    async def send(self, request: Request, on_start: OnStart) -> Message:
+        reply = Assembly()
+        try:
+            with anyio.fail_after(self._deadline_s):
+                async with await self._post(request.body) as stream, aclosing(stream.__stream__()) as events:
+                    started = False
+                    async for event in events:
+                        if not started:
+                            started = True
+                            on_start(stream.response.headers)
+                        reply.add(event)
+            return reply.message()
+        except anthropic.APIStatusError as error:
+            raise _rejection(error) from error
+        except anthropic.APIConnectionError as error:
+            raise _connection_failure(error) from error
+        except anthropic.AnthropicError as error:
+            raise ModelError(f"The client cannot send requests: {error}", Trouble.ACCOUNT, unbilled=True) from error
+        except TimeoutError as error:
+            message = f"The reply did not end within {self._deadline_s:g} seconds."
+            raise ModelError(message, Trouble.PASSING, unbilled=False) from error
+        except (ValueError, LookupError) as error:
+            raise ModelError(f"The reply was garbled ({error!r:.200}).", Trouble.PASSING, unbilled=False) from error
+
+    async def _post(self, body: bytes) -> Any:
+        payload: dict[str, Any] = {"content": body} if self._takes_bytes else {"body": json.loads(body)}
+        return await self._client.post(
+            "/v1/messages", cast_to=object, stream=True, stream_cls=anthropic.AsyncStream[object], **payload
+        )
+
+
+def _rejection(error: anthropic.APIStatusError) -> ModelError:
+    status, headers = error.status_code, error.response.headers
+    said = f"{error.api_message or error.type or error.response.reason_phrase:.300}".rstrip(".")
+    advice = {401: " Check ANTHROPIC_API_KEY.", 404: " Check the model's name and ANTHROPIC_BASE_URL."}.get(status, "")
+    return ModelError(
+        f"The API {'broke off its reply' if status == 200 else f'answered {status}'}: {said}.{advice}",
+        _trouble(error, said.lower()),
+        # An error inside a stream has status 200, and a gateway may have given up on a request that went through.
+        unbilled=status not in (200, 502, 504),
+        retry_after_s=_retry_after_s(headers),
+    )
+
+
+def _trouble(error: anthropic.APIStatusError, said: str) -> Trouble:
+    status = error.status_code
+    out_of_credit = error.type == "billing_error" or "spend_limit" in (error.error_code or "")
+    # A 400 for an exhausted account or an overlong prompt has no code of its own, so only the words tell.
+    if out_of_credit or (status == 400 and any(words in said for words in ("credit balance", "usage limit", "spend"))):
+        return Trouble.ACCOUNT
+    if status in (401, 402, 403, 404):
+        return Trouble.ACCOUNT
+    if status == 413 or (status == 400 and ("too long" in said or "context" in f"{error.type} {said}")):
+        return Trouble.TOO_LONG
+    if status == 429 or error.type == "rate_limit_error":
+        return Trouble.RATE_LIMIT
+    return Trouble.PASSING if status in (200, 408, 409) or status >= 500 else Trouble.REQUEST
+
+
+def _retry_after_s(headers: Mapping[str, str]) -> float | None:
+    for name, unit_s in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        with suppress(KeyError, ValueError):
+            return max(0.0, float(headers[name]) * unit_s)
+    return None
+
+
+def _connection_failure(error: anthropic.APIConnectionError) -> ModelError:
+    causes: list[BaseException] = [error]
+    while cause := causes[-1].__cause__ or causes[-1].__context__:
+        causes.append(cause)
+    # The HTTP client's own "connect error" also covers a server that hung up after taking the request.
+    if any(isinstance(cause, ClientConnectorError | ConnectionRefusedError | socket.gaierror) for cause in causes):
+        return ModelError(f"Could not connect to {error.request.url.host}.", Trouble.PASSING, unbilled=True)
+    what = "stalled" if isinstance(error, anthropic.APITimeoutError) else "was dropped"
+    return ModelError(f"The connection to {error.request.url.host} {what}.", Trouble.PASSING, unbilled=False)

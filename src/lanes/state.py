@@ -1,0 +1,127 @@
+"""Where a lane stands. Only journal entries change it, so a resumed lane is the same as one that never stopped."""
+
+from dataclasses import dataclass, field
+from typing import assert_never
+
+from ..tools.findings import Finding
+from ..tools.lines import Lines, LineSet
+from .conversation import Conversation
+from .entries import PAUSES, Ended, LaneEntry, Notice, Opened, Replied, Returned, Told, ToolCall
+from .spec import Assignment, Ending
+
+
+def _no_conversation() -> Conversation:
+    return Conversation("", "", "")
+
+
+@dataclass(slots=True, eq=False)
+class LaneState:
+    assignment: Assignment
+    conversation: Conversation = field(default_factory=_no_conversation)
+    ended: Ended | None = None
+
+    turns: int = 0
+    tool_calls: int = 0
+    seconds: float = 0
+    """Spent on replies and tools. Waiting for money or for a rate limit is not the lane's doing."""
+    notes: list[str] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+
+    in_context: LineSet = field(default_factory=LineSet)
+    read: LineSet = field(default_factory=LineSet)
+    """Lines that a request carried to the model, and that it then replied to."""
+    unsent: list[Lines] = field(default_factory=list)
+
+    reply: Replied | None = None
+    """The last reply, until it has been dealt with."""
+    calls: list[ToolCall] = field(default_factory=list)
+    results: dict[int, Returned] = field(default_factory=dict)
+
+    mistakes: list[Told] = field(default_factory=list)
+    """Corrections since its last sound reply."""
+    cut_offs: int = 0
+    wrap_up: Told | None = None
+    turns_since_wrap_up: int = 0
+    tool_free: bool = False
+    """It has had its chance to report after the wrap-up notice."""
+    hand_over_turn: int | None = None
+
+    @property
+    def summary(self) -> str:
+        answer = self.ended.answer if self.ended else None
+        return str(answer.get("summary", "")) if isinstance(answer, dict) else ""
+
+    def apply(self, entry: LaneEntry) -> None:
+        match entry:
+            case Returned():
+                self._returned(entry)
+            case Replied():
+                self._replied(entry)
+            case Told():
+                self._told(entry)
+            case Opened():
+                self.conversation = Conversation(entry.prefix, entry.shared, entry.own)
+                self.in_context, self.unsent = LineSet(entry.shown), list(entry.shown)
+                self.reply, self.hand_over_turn = None, None
+            case Ended():
+                self.ended = entry
+                if not self.calls:
+                    self.reply = None
+                if entry.ending.complete:
+                    self.conversation = _no_conversation()
+            case _:
+                assert_never(entry)
+
+    def reopen(self) -> None:
+        """Give a lane that did not complete another try. A refusal is final."""
+        if self.ended and not self.ended.ending.complete and self.ended.ending is not Ending.REFUSED:
+            if self.ended.ending is Ending.FAILED:
+                self.mistakes, self.turns_since_wrap_up = [], 0
+            self.ended = None
+
+    def _replied(self, reply: Replied) -> None:
+        self.turns += 1
+        self.turns_since_wrap_up += self.wrap_up is not None
+        self.seconds += reply.seconds
+        self.reply, self.calls = None if reply.stop_reason in PAUSES else reply, reply.calls
+        if reply.echoable:
+            self.conversation.measure(reply.usage.prompt and reply.usage.prompt + reply.usage.output)
+            self.conversation.add_reply(reply.content)
+            self.read.add(self.unsent)
+            self.unsent = []
+        if self.calls:
+            self.mistakes = []
+            self.tool_free = self.wrap_up is not None
+
+    def _returned(self, result: Returned) -> None:
+        self.results[result.call] = result
+        self.tool_calls += result.ran
+        self.notes += result.notes
+        self.findings += result.findings
+        if len(self.results) < len(self.calls):
+            return
+        # Results join the history together and in call order, however they arrived.
+        for number, call in enumerate(self.calls):
+            result = self.results[number]
+            self.conversation.add_result(call.id, result.text, result.is_error)
+            self.in_context.add(result.shown)
+            self.unsent += result.shown
+        self.seconds += max(result.seconds for result in self.results.values())
+        self.findings.sort(key=lambda finding: finding.origin or ())
+        self.reply, self.calls, self.results = None, [], {}
+
+    def _told(self, told: Told) -> None:
+        self.conversation.add_notice(told.text)
+        self.reply = None
+        match told.notice:
+            case Notice.INVALID | Notice.CUT_OFF:
+                self.mistakes.append(told)
+                self.cut_offs += told.notice is Notice.CUT_OFF
+            case Notice.WRAP_UP | Notice.OUT_OF_MONEY:
+                self.wrap_up = told
+            case Notice.GO_ON:
+                self.wrap_up, self.turns_since_wrap_up, self.tool_free = None, 0, False
+            case Notice.HAND_OVER:
+                self.hand_over_turn = self.turns
+            case _:
+                assert_never(told.notice)

@@ -1,0 +1,122 @@
+"""Writing entries, and following what other processes write."""
+
+import json
+import time
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, NamedTuple, Protocol, Self, get_args
+
+import anyio
+from pydantic import TypeAdapter
+
+from ...errors import SetupError
+from .entries import FORMAT_VERSION, Entry, Started
+from .state import RunState
+
+_KINDS = {kind.__name__: kind for kind in get_args(Entry)}
+
+
+class Row(NamedTuple):
+    position: int
+    time: float
+    kind: str
+    data: bytes
+
+
+class Store(Protocol):
+    """Where one run's rows are kept. Both methods raise `StorageError`."""
+
+    async def append(self, rows: Sequence[Row]) -> bool:
+        """Store all of the rows, or none if another writer has taken their positions."""
+
+    async def read(self, after: int) -> Sequence[Row]: ...
+
+
+class Journal:
+    """Every decision is made against all the entries before it, whichever process wrote them."""
+
+    def __init__(self, store: Store, state: RunState, position: int) -> None:
+        self.state = state
+        self.listeners: list[Callable[[Entry], None]] = []
+        """Called after each entry has been applied to the state."""
+        self._store = store
+        self._position = position
+        self._lock = anyio.Lock(fast_acquire=True)
+
+    @classmethod
+    async def create(cls, store: Store, started: Started) -> Self:
+        row = _row(1, started)
+        if not await store.append([row]):
+            raise SetupError("The journal already holds a run.")
+        return cls(store, RunState(started, row.time), row.position)
+
+    @classmethod
+    async def open(cls, store: Store, *listeners: Callable[[Entry], None]) -> Self:
+        """The `listeners` hear the stored entries too."""
+        rows = await store.read(after=0)
+        journal = cls(store, replay(rows, *listeners), rows[-1].position)
+        journal.listeners += listeners
+        return journal
+
+    async def commit(self, decide: Callable[[], Sequence[Entry]]) -> Sequence[Entry]:
+        """Store what `decide` returns. If another writer got in first, it decides again on the newer state."""
+        # Shielded, so that a paid reply is kept though its lane is being cancelled. The store bounds the wait.
+        with anyio.CancelScope(shield=True):
+            async with self._lock:
+                while entries := decide():
+                    rows = [_row(position, entry) for position, entry in enumerate(entries, self._position + 1)]
+                    if await self._store.append(rows):
+                        for row, entry in zip(rows, entries, strict=True):
+                            self._apply(row, entry)
+                        break
+                    self._replay(await self._store.read(self._position))
+        return entries
+
+    async def write(self, *entries: Entry) -> None:
+        await self.commit(lambda: entries)
+
+    async def catch_up(self) -> None:
+        async with self._lock:
+            self._replay(await self._store.read(self._position))
+
+    def _replay(self, rows: Sequence[Row]) -> None:
+        for row in rows:
+            self._apply(row, _entry(row))
+
+    def _apply(self, row: Row, entry: Entry) -> None:
+        self._position = row.position
+        self.state.apply(entry, row.time)
+        for listener in self.listeners:
+            listener(entry)
+
+
+def replay(rows: Sequence[Row], *listeners: Callable[[Entry], None]) -> RunState:
+    """The state that a run's rows add up to. Raises `SetupError` for a journal that this release cannot read."""
+    if not rows:
+        raise SetupError("The run stopped before it began, and nothing was spent. Start a new audit.")
+    if (version := json.loads(rows[0].data).get("format_version")) != FORMAT_VERSION:
+        raise SetupError(f"The journal has format {version}, which this release cannot read. Upgrade laneaudit.")
+    state = RunState(_adapter(Started).validate_json(rows[0].data), rows[0].time)
+    for row in rows[1:]:
+        state.apply(entry := _entry(row), row.time)
+        for listener in listeners:
+            listener(entry)
+    return state
+
+
+def _entry(row: Row) -> Entry:
+    try:
+        entry: Entry = _adapter(_KINDS[row.kind]).validate_json(row.data)
+    except (KeyError, ValueError) as error:
+        raise SetupError(f"Entry {row.position} of the journal is damaged. Start a new audit.") from error
+    return entry
+
+
+def _row(position: int, entry: Entry) -> Row:
+    kind: type = type(entry)
+    return Row(position, time.time(), kind.__name__, _adapter(kind).serializer.to_json(entry))
+
+
+@cache
+def _adapter(kind: type) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)

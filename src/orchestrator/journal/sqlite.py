@@ -1,0 +1,64 @@
+"""The journal of a run on one machine: a SQLite file in the run folder."""
+
+import sqlite3
+from collections.abc import Sequence
+from pathlib import Path
+
+from ...errors import StorageError
+from .journal import Row
+
+JOURNAL_FILE = "journal.sqlite"
+
+# With these settings a commit is one write and no sync: it survives the process, though not a power cut.
+# That takes microseconds, which is less than handing the call to a thread would.
+_SCHEMA = """
+PRAGMA journal_mode = WAL;
+PRAGMA synchronous = NORMAL;
+PRAGMA trusted_schema = OFF;
+CREATE TABLE IF NOT EXISTS entries (
+    position INTEGER PRIMARY KEY, time REAL NOT NULL, kind TEXT NOT NULL, data BLOB NOT NULL
+);
+"""
+
+
+class SQLiteStore:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        try:
+            path.touch(mode=0o600)
+            self._database = sqlite3.connect(path)
+        except (OSError, sqlite3.Error) as error:
+            raise self._failure(error) from error
+        try:
+            self._database.executescript(_SCHEMA)
+        except sqlite3.Error as error:
+            self.close()
+            raise self._failure(error) from error
+
+    async def append(self, rows: Sequence[Row]) -> bool:
+        try:
+            with self._database:
+                self._database.executemany("INSERT INTO entries VALUES (?, ?, ?, ?)", rows)
+        except sqlite3.IntegrityError:
+            return False
+        except sqlite3.Error as error:
+            raise self._failure(error) from error
+        return True
+
+    async def read(self, after: int) -> Sequence[Row]:
+        return self.rows(after)
+
+    def rows(self, after: int) -> list[Row]:
+        try:
+            rows = self._database.execute("SELECT * FROM entries WHERE position > ? ORDER BY position", (after,))
+            return list(map(Row._make, rows))
+        except sqlite3.Error as error:
+            raise self._failure(error) from error
+
+    def close(self) -> None:
+        self._database.close()
+
+    def _failure(self, error: Exception) -> StorageError:
+        return StorageError(
+            f"The journal {self._path} cannot be used: {error}. Check the disk's free space and rights."
+        )

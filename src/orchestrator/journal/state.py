@@ -1,0 +1,100 @@
+"""Where a run stands. Only journal entries change it, so a resumed run is the same as one that never stopped."""
+
+from collections.abc import Iterable
+from typing import assert_never
+
+from ...lanes.entries import Ended, Opened, Replied, Returned, Told
+from ...lanes.models.pricing import nanos
+from ...lanes.spec import Role
+from ...lanes.state import LaneState
+from ...tools.findings import Finding, Origin
+from ...tools.lines import Lines, LineSet
+from .books import Books
+from .entries import Assigned, Claimed, Entry, Finished, Halted, Held, Released, Resumed, Started, Waiting
+
+
+class RunState:
+    def __init__(self, started: Started, time: float) -> None:
+        self.settings, self.inventory, self.plan = started.settings, started.inventory, started.plan
+        self.traceparent = started.traceparent
+        self.books = Books(nanos(started.settings.max_usd))
+        self.lanes: dict[str, LaneState] = {}
+        self.owners: dict[str, str] = {}
+        self.findings: dict[Origin, Finding] = {}
+        self.checked: set[Origin] = set()
+        """Findings whose verifier has answered."""
+        self.read = LineSet()
+        """What hunters were shown of the scope. A verifier reads with one finding in mind, so it does not count."""
+        self.lines_read = 0
+        self.halted: Halted | None = None
+        self.finished = False
+        self.started_at = self._time = time
+        self.seconds = 0.0
+
+    @property
+    def trace_id(self) -> str:
+        return self.traceparent.split("-")[1]
+
+    def of_role(self, role: Role) -> list[LaneState]:
+        return [lane for lane in self.lanes.values() if lane.assignment.role is role]
+
+    def apply(self, entry: Entry, time: float) -> None:
+        self.seconds += 0 if isinstance(entry, Resumed) else time - self._time
+        self._time = time
+        match entry:
+            case Returned():
+                self.lanes[entry.lane].apply(entry)
+                self.findings |= {finding.origin: finding for finding in entry.findings if finding.origin}
+            case Held():
+                self.books.hold(entry.lane, entry.amount)
+            case Replied():
+                lane = self.lanes[entry.lane]
+                if lane.assignment.role is Role.HUNT and entry.echoable:
+                    self._count_as_read(lane.unsent)
+                lane.apply(entry)
+                self.books.settle(entry.lane, entry.cost, entry.usage)
+            case Opened() | Told():
+                self.lanes[entry.lane].apply(entry)
+            case Ended():
+                self._ended(entry)
+            case Released():
+                self.books.release(entry.lane, unbilled=entry.unbilled)
+            case Assigned():
+                self.lanes[entry.assignment.name] = LaneState(entry.assignment)
+            case Claimed():
+                self.owners[entry.lane] = entry.owner
+                self.books.release(entry.lane, unbilled=False)
+            case Resumed():
+                self._resumed(entry)
+            case Halted():
+                self.halted = self.halted or entry
+            case Finished():
+                self.finished = True
+            case Waiting() | Started():
+                pass
+            case _:
+                assert_never(entry)
+
+    def _ended(self, ended: Ended) -> None:
+        lane = self.lanes[ended.lane]
+        lane.apply(ended)
+        self.books.set_last_cost(ended.lane, 0)
+        if ended.ending.complete and lane.assignment.role is Role.VERIFY:
+            self.checked.update(origin for group in lane.assignment.subjects for origin in group)
+        if ended.ending.complete and self.settings.offline:
+            self._count_as_read(self.inventory.whole(lane.assignment.files))
+
+    def _resumed(self, resumed: Resumed) -> None:
+        self.settings = self.settings.model_copy(update={"max_usd": resumed.max_usd})
+        self.books.cap = nanos(resumed.max_usd)
+        self.halted, self.finished, self.owners = None, False, {}
+        for name, lane in self.lanes.items():
+            self.books.release(name, unbilled=False)
+            lane.reopen()
+
+    def _count_as_read(self, shown: Iterable[Lines]) -> None:
+        for lines in shown:
+            if facts := self.inventory.files.get(lines.path):
+                lines = lines._replace(end=min(lines.end, facts.lines))
+                self.lines_read += max(0, lines.size) - self.read.count(lines)
+                self.read.add([lines])

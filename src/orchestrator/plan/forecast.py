@@ -1,0 +1,118 @@
+"""What an audit would do and cost, before any money is spent."""
+
+from collections.abc import Sequence
+
+from ...lanes.limits import CONTEXT_TOKENS, REPLY_TOKENS
+from ...lanes.models.pricing import Nanos, nanos, usd
+from ...lanes.spec import Assignment, Role
+from ...tools.findings import Record
+from ...tools.lines import LineSet
+from ...tools.tool import MAX_RESULT_CHARS
+from ...tools.workspace import Workspace
+from ..coverage import Inventory, percent
+from ..settings import Settings
+from .estimates import PREFIX_TOKENS, TURNS, lane_cost, reading_cost, source_cost, source_tokens, verification_cost
+from .lanes import PART_CHARS
+from .parts import characters
+
+
+class PlannedLane(Record):
+    name: str
+    role: Role
+    model: str
+    paths: list[str]
+    lines: int
+    max_turns: int
+    max_tool_calls: int
+    likely_usd: float
+    worst_usd: float
+    """If it used every turn and call, with the longest results and replies, and the cache never hit."""
+
+
+class Plan(Record):
+    """The lanes that an audit would start with, what it leaves out, and its cost. The likely figures are estimates."""
+
+    repository: str
+    tier: str
+    offline: bool
+    files: int
+    lines: int
+    lanes: list[PlannedLane]
+    max_usd: float
+    likely_usd: float
+    worst_usd: float
+    """What the lanes' own limits allow. The bill never passes `max_usd`, whatever this is."""
+    percent_covered: float | None
+    """How much of the scope the cap is likely to buy. None when given lanes choose for themselves what to read."""
+    usd_for_all: float
+    """The cap at which the whole scope is likely to be read."""
+    out_of_scope: dict[str, list[str]]
+    ignored: dict[str, list[str]]
+    unparsed: dict[str, str]
+    unresolved_imports: list[str]
+    warnings: list[str]
+
+
+def forecast(assignments: Sequence[Assignment], workspace: Workspace, inventory: Inventory, settings: Settings) -> Plan:
+    lanes, cached = [], set[object]()
+    for assignment in assignments:
+        part = settings.model_of(assignment), tuple(assignment.source)
+        lanes.append(_planned(assignment, workspace, inventory, settings, cached=part in cached))
+        cached.add(part)
+
+    dealt = LineSet(lines for assignment in assignments if assignment.role is Role.HUNT for lines in assignment.source)
+    rest = [lines for whole in inventory.whole() for lines in dealt.missing(whole)]
+    rest_lines = sum(lines.size for lines in rest)
+    checks = verification_cost(settings, len(assignments)) if settings.verify else 0
+    first, sweeps = sum(nanos(lane.likely_usd) for lane in lanes) + checks, 0
+    covered = None if rest else 100.0
+    if settings.planned:
+        sweeps = sweep_cost(settings, characters(workspace, rest))
+        bought = min(1, max(0, nanos(settings.max_usd) - first) / sweeps) if sweeps else 1
+        covered = percent(inventory.lines - rest_lines + int(rest_lines * bought), inventory.lines)
+    return Plan(
+        repository=workspace.snapshot.name,
+        tier=settings.tier,
+        offline=settings.offline,
+        files=len(inventory.files),
+        lines=inventory.lines,
+        lanes=lanes,
+        max_usd=settings.max_usd,
+        likely_usd=min(settings.max_usd, usd(first + sweeps)),
+        worst_usd=sum(lane.worst_usd for lane in lanes),
+        percent_covered=covered,
+        usd_for_all=usd(first + sweeps),
+        **inventory.model_dump(include={"out_of_scope", "ignored", "unparsed", "unresolved_imports", "warnings"}),
+    )
+
+
+def sweep_cost(settings: Settings, unread_characters: int) -> Nanos:
+    """Of one lane for each part of this much code, with a finding from each to verify."""
+    parts = -(-unread_characters // PART_CHARS)
+    checks = verification_cost(settings, parts) if settings.verify else 0
+    return parts and parts * reading_cost(settings, unread_characters // parts) + checks
+
+
+def _planned(
+    assignment: Assignment, workspace: Workspace, inventory: Inventory, settings: Settings, *, cached: bool
+) -> PlannedLane:
+    model, lane = settings.model_of(assignment), assignment.lane
+    tariff, size = settings.tariff(model), characters(workspace, assignment.source)
+    budget = settings.limits.budget.model_dump(exclude_none=True) | lane.budget.model_dump(exclude_none=True)
+    turns, calls, cap = budget["max_turns"], budget["max_tool_calls"], budget.get("max_usd", float("inf"))
+    likely = lane_cost(tariff, size, min(turns + 1, TURNS[lane.effort or settings.limits.effort]))
+    # Two more turns than the limit: the wrap-up and the final call.
+    longest = PREFIX_TOKENS + source_tokens(size + calls * MAX_RESULT_CHARS) + turns * REPLY_TOKENS
+    worst = (turns + 2) * tariff.quote(min(longest, CONTEXT_TOKENS), lane.web_searches).worst(REPLY_TOKENS)
+    paths = list(inventory.files) if assignment.files is None else assignment.files
+    return PlannedLane(
+        name=lane.name,
+        role=assignment.role,
+        model=model,
+        paths=paths,
+        lines=sum(lines.size for lines in assignment.source or inventory.whole(paths)),
+        max_turns=turns,
+        max_tool_calls=calls,
+        likely_usd=min(cap, usd(likely + (0 if cached else source_cost(tariff, size)))),
+        worst_usd=min(cap, usd(worst)),
+    )

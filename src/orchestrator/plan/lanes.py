@@ -1,0 +1,166 @@
+"""Dealing out lanes: breadth first, so that the whole scope is read before any part gets a second lane."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+from ...errors import SetupError
+from ...lanes.models.pricing import Nanos, nanos, usd
+from ...lanes.presets import PRESETS, Preset, brief, preset_lane
+from ...lanes.spec import Assignment, Budget, Lane, Role
+from ...tools.lines import Lines
+from ...tools.repository import Source
+from ...tools.workspace import Workspace
+from ..settings import Settings
+from .estimates import reading_cost
+from .parts import characters, cut
+
+PART_CHARS = 120_000
+SMALLEST_PART_CHARS = 8_000
+BLIND = "blind"
+
+PLANNED_SHARE = 0.6
+"""Of the cap. The rest is for the planner and its lanes, for verification, and for estimates that prove low."""
+
+
+def opening_size(settings: Settings, model: str, money: Nanos | None = None) -> int:
+    """The most source that a first message takes: a third of the context, and a hold of a third of the money."""
+    tariff = settings.tariff(model)
+    money = nanos(settings.max_usd) if money is None else money
+    affordable = money * 1000 // (3 * max(1, tariff.quote(1000).prompt)) if tariff.quote(1000).prompt else PART_CHARS
+    return min(PART_CHARS, tariff.window, affordable)
+
+
+def given_lane(lane: Lane, workspace: Workspace, settings: Settings) -> Assignment:
+    """A lane exactly as it was written. Raises `SetupError` if its paths match nothing."""
+    snapshot = workspace.snapshot
+    files = snapshot.select(lane.paths) if lane.paths else snapshot.in_scope
+    if lane.paths and not files and settings.scope.diff is None:
+        raise SetupError(f"The paths of the lane {lane.name!r} match no file in scope: {', '.join(lane.paths)}.")
+    assignment = Assignment(
+        lane=lane,
+        files=[file.path for file in files] if lane.paths else None,
+        topics=[lane.name, ""] if lane.name in PRESETS else [],
+        background=_memory(settings),
+    )
+    money = nanos(min(settings.max_usd, settings.max_usd if lane.budget.max_usd is None else lane.budget.max_usd))
+    if settings.offline or sum(len(file.text) for file in files) > opening_size(
+        settings, settings.model_of(assignment), money
+    ):
+        return assignment
+    return assignment.model_copy(update={"source": _whole(files)})
+
+
+def plan_lanes(lanes: Sequence[Lane] | None, workspace: Workspace, settings: Settings) -> list[Assignment]:
+    """The lanes that an audit starts with: those given, or else as many as the cap is likely to buy."""
+    snapshot = workspace.snapshot
+    if not snapshot.in_scope and not snapshot.changes:
+        return []
+    if lanes is not None:
+        given = (given_lane(lane, workspace, settings) for lane in lanes)
+        return [assignment for assignment in given if assignment.files != []]
+    if settings.offline:
+        return _offline_lanes(workspace)
+
+    money = int(nanos(settings.max_usd) * PLANNED_SHARE)
+    parts = _parts_within(workspace, settings, _whole(snapshot.in_scope), money) or [[]]
+    sizes, fitting = [characters(workspace, part) for part in parts], [_presets_for(part, workspace) for part in parts]
+    with_planner = settings.tier != "quick" and (settings.max_lanes is None or settings.max_lanes > 1)
+    most_lanes = len(PRESETS) * len(parts) if settings.max_lanes is None else settings.max_lanes - with_planner
+
+    counts = [1] * len(parts)
+    money -= sum(reading_cost(settings, size) for size in sizes)
+    for _ in PRESETS:
+        for number, size in enumerate(sizes):
+            extra = reading_cost(settings, size, 2) - reading_cost(settings, size)
+            if counts[number] < len(fitting[number]) and extra <= money and sum(counts) < most_lanes:
+                counts[number], money = counts[number] + 1, money - extra
+
+    hunters = [
+        _hunter(_name(number, len(parts), presets, all_presets), presets, part, settings)
+        for number, (part, all_presets, count) in enumerate(zip(parts, fitting, counts, strict=True), 1)
+        for presets in (all_presets[offset::count] for offset in range(count))
+    ][:most_lanes]
+    if not with_planner:
+        return _with_shares(hunters, workspace, settings)
+    planner = Lane(name="planner", focus=brief("planner"), budget=Budget(max_turns=10, max_tool_calls=40))
+    mapping = Assignment(
+        lane=planner, role=Role.PLAN, source=parts[0] if len(parts) == 1 else [], background=_memory(settings)
+    )
+    blind = Assignment(lane=Lane(name=BLIND, focus=brief("sweep")), source=parts[0], files=_paths(parts[0]))
+    return _with_shares([mapping, blind, *hunters], workspace, settings)
+
+
+def sweep(
+    workspace: Workspace, settings: Settings, unread: list[Lines], money: Nanos, names: Iterator[str]
+) -> list[Assignment]:
+    """One lane for each part of `unread` that `money` is likely to buy."""
+    if money < 2 * reading_cost(settings, SMALLEST_PART_CHARS):
+        return []
+    parts = _parts_within(workspace, settings, unread, money)
+    lanes = [_hunter(next(names), _presets_for(part, workspace), part, settings, brief("sweep")) for part in parts]
+    return _with_shares(lanes, workspace, settings, money)
+
+
+def _parts_within(workspace: Workspace, settings: Settings, ranges: list[Lines], money: Nanos) -> list[list[Lines]]:
+    """The riskiest parts that `money` buys one lane each for, and always the first."""
+    size = max(SMALLEST_PART_CHARS, opening_size(settings, settings.model_for(Role.HUNT), money))
+    parts: list[list[Lines]] = []
+    for part in cut(workspace, ranges, size):
+        money -= reading_cost(settings, characters(workspace, part))
+        if parts and money < 0:
+            break
+        parts.append(part)
+    return parts
+
+
+def _presets_for(part: list[Lines], workspace: Workspace) -> list[Preset]:
+    # A change that only deletes files has no lines of its own.
+    paths = _paths(part) or list(workspace.snapshot.changes)
+    return [preset for preset in PRESETS.values() if any(map(preset.fits, paths))]
+
+
+def _name(number: int, parts: int, presets: list[Preset], all_presets: list[Preset]) -> str:
+    topic = "all" if len(presets) == len(all_presets) > 1 else "+".join(preset.name for preset in presets)
+    return topic if parts == 1 else f"part-{number}/{topic}"
+
+
+def _hunter(name: str, presets: list[Preset], part: list[Lines], settings: Settings, *lead_in: str) -> Assignment:
+    return Assignment(
+        lane=Lane(name=name, focus="\n\n".join([*lead_in, *(preset.focus for preset in presets)])),
+        source=part,
+        files=_paths(part),
+        topics=[preset.name for preset in presets],
+        background=_memory(settings),
+    )
+
+
+def _with_shares(
+    lanes: list[Assignment], workspace: Workspace, settings: Settings, money: Nanos | None = None
+) -> list[Assignment]:
+    """Split the money among the lanes, in proportion to what each is likely to cost."""
+    costs = [reading_cost(settings, characters(workspace, assignment.source)) for assignment in lanes]
+    scale = (nanos(settings.max_usd) if money is None else money) / max(1, sum(costs))
+    return [
+        lane.model_copy(update={"share_usd": usd(int(cost * scale))}) for lane, cost in zip(lanes, costs, strict=True)
+    ]
+
+
+def _offline_lanes(workspace: Workspace) -> list[Assignment]:
+    """Rules have no context to fill, so each preset takes the whole scope."""
+    paths = [*(source.path for source in workspace.snapshot.in_scope), *workspace.snapshot.changes]
+    topics = {lead.topic for lead in workspace.leads}
+    names = [name for name, preset in PRESETS.items() if name in topics or any(map(preset.fits, paths))]
+    other = [Assignment(lane=Lane(name="other-leads", focus="Report the other leads."), topics=[""])] * ("" in topics)
+    return list(chain((Assignment(lane=preset_lane(name), topics=[name]) for name in names), other))
+
+
+def _whole(files: Sequence[Source]) -> list[Lines]:
+    return [Lines(file.path, 1, file.line_count) for file in files if file.line_count]
+
+
+def _paths(part: list[Lines]) -> list[str]:
+    return sorted({lines.path for lines in part})
+
+
+def _memory(settings: Settings) -> str:
+    return f"Notes from earlier audits, which may be out of date:\n{settings.memory}" if settings.memory else ""

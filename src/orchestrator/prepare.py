@@ -1,0 +1,102 @@
+"""Getting ready to run lanes: reading the repository, and meanwhile connecting to the model."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AsyncExitStack
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import anyio
+
+from ..errors import SetupError
+from ..lanes.models.interface import Model
+from ..lanes.spec import Assignment
+from ..tools.index import build_index
+from ..tools.leads import Lead, find_leads, read_sarif
+from ..tools.repository import Scope, Snapshot, take_snapshot
+from ..tools.workspace import Workspace
+from .coverage import Inventory
+from .folder import own_paths
+from .groups import plain_errors
+from .intake import Order
+from .journal import RunState
+from .plan import plan_lanes
+from .settings import Hooks, Settings
+
+Result = TypeVar("Result")
+
+
+class Survey(NamedTuple):
+    workspace: Workspace
+    settings: Settings
+    inventory: Inventory
+    plan: list[Assignment]
+
+
+def open_workspace(repo: Path, scope: Scope | None = None, sarif: Path | None = None) -> Workspace:
+    """Raises `SetupError` for a repository that cannot be read or has nothing in scope."""
+    snapshot = take_snapshot(repo, scope)
+    return workspace_of(snapshot, read_sarif(sarif, snapshot) if sarif else [])
+
+
+def workspace_of(snapshot: Snapshot, outside_leads: Sequence[Lead]) -> Workspace:
+    index = build_index(snapshot)
+    return Workspace(snapshot, index, [*find_leads(snapshot, index), *outside_leads])
+
+
+def survey(order: Order, folder: Path | None = None) -> Survey:
+    """Read the repository and plan its lanes."""
+    snapshot = _snapshot(order.settings, folder)
+    leads = read_sarif(order.sarif, snapshot) if order.sarif else []
+    workspace, baseline = workspace_of(snapshot, leads), order.settings.baseline
+    settings = order.settings.model_copy(update={"leads": leads, "baseline": baseline and baseline.anchor(workspace)})
+    return Survey(workspace, settings, Inventory.of(workspace), plan_lanes(order.lanes, workspace, settings))
+
+
+def reopen_workspace(state: RunState, folder: Path) -> Workspace:
+    """Raises `SetupError` if the source has changed, since the stored findings and coverage would no longer be true."""
+    snapshot = _snapshot(state.settings, folder)
+    read = {lines.path for lane in state.lanes.values() for lines in (*lane.read, *lane.unsent)}
+    if changed := state.inventory.changed_in(snapshot, read):
+        listed = ", ".join(changed[:5]) + (f" and {len(changed) - 5} more" if changed[5:] else "")
+        raise SetupError(f"The source has changed since this run began: {listed}. Restore it, or start a new audit.")
+    return workspace_of(snapshot, state.settings.leads)
+
+
+async def connect_while(
+    read: Callable[[], Result], settings: Settings, hooks: Hooks, stack: AsyncExitStack
+) -> tuple[Model | None, Result]:
+    """Call `read` in a thread, and connect in the meantime: importing the SDK takes about as long as indexing."""
+    with plain_errors():
+        async with anyio.create_task_group() as tasks:
+            reading = tasks.create_task(anyio.to_thread.run_sync(read, abandon_on_cancel=True))
+            model = await connect(settings, hooks, stack)
+    return model, reading.return_value
+
+
+async def connect(settings: Settings, hooks: Hooks, stack: AsyncExitStack) -> Model | None:
+    """The model that lanes talk to, or None offline. Raises `SetupError` when there are no credentials."""
+    if settings.offline:
+        return None
+    await anyio.to_thread.run_sync(partial(import_module, "..lanes.models.claude", __package__), abandon_on_cancel=True)
+    if hooks.model:
+        return hooks.model
+    from ..lanes.models.claude import Claude
+    from ..lanes.models.clients import make_client
+
+    client = hooks.client
+    if client is None:
+        client = make_client(settings.provider)
+
+        @stack.push_async_callback
+        async def close() -> None:
+            with anyio.move_on_after(1, shield=True):
+                await client.close()
+
+    return Claude(client)
+
+
+def _snapshot(settings: Settings, folder: Path | None) -> Snapshot:
+    skip = [*(own_paths(folder, settings.repo) if folder else ()), *filter(None, [settings.memory_file])]
+    return take_snapshot(settings.repo, settings.scope, skip=skip)

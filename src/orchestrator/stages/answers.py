@@ -1,0 +1,84 @@
+"""The typed answer that each role ends on. Docstrings here would be sent to the model, so there are none."""
+
+from typing import Annotated, Literal, Self, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ValidationInfo, model_validator
+
+from ...errors import ToolError
+from ...lanes.spec import Role
+from ...lanes.state import LaneState
+from ...tools.evidence import locate
+from ...tools.findings import Record
+
+Answer = TypeVar("Answer", bound=BaseModel)
+
+
+class Summary(Record):
+    summary: str
+
+
+class ProposedLane(Record):
+    name: str
+    focus: str
+    paths: list[str]
+
+
+class ThreatMap(Record):
+    summary: str
+    lanes: list[ProposedLane]
+
+
+class Guard(Record):
+    path: str
+    start_line: int
+    end_line: int
+    quote: str
+
+
+class Check(Record):
+    finding: int
+    verdict: Annotated[Literal["confirmed", "rejected", "undecided"], BeforeValidator(lambda word: str(word).lower())]
+    reason: str
+    guard: Guard | None = None
+
+    @model_validator(mode="after")
+    def _rejects_only_on_a_real_guard(self, info: ValidationInfo) -> Self:
+        if self.verdict != "rejected" or not info.context:
+            return self
+        if not self.guard:
+            raise ValueError("A rejection must quote the code that stops the attack. Without one, say undecided.")
+        try:
+            found = locate(info.context[0], **self.guard.model_dump())
+        except ToolError as error:
+            raise ValueError(f"The guard is not in the source. {error}") from None
+        return self.model_copy(update={"guard": Guard.model_validate(found, from_attributes=True)})
+
+
+class Checks(Record):
+    verdicts: list[Check]
+
+    @model_validator(mode="after")
+    def _cover_each_finding_once(self, info: ValidationInfo) -> Self:
+        if info.context:
+            count = len(info.context[1].subjects)
+            if sorted(check.finding for check in self.verdicts) != list(range(1, count + 1)):
+                raise ValueError(f"Give exactly one verdict for each finding, numbered 1 to {count}.")
+        return self
+
+
+class SamePairs(Record):
+    same: list[int]
+
+
+ANSWERS: dict[Role, type[BaseModel]] = {
+    Role.PLAN: ThreatMap,
+    Role.HUNT: Summary,
+    Role.MERGE: SamePairs,
+    Role.VERIFY: Checks,
+    Role.REMEMBER: Summary,
+}
+
+
+def answer_of(lane: LaneState, kind: type[Answer]) -> Answer | None:
+    """Its answer if it completed. One that the cap cut short is asked again on resume, so it does not count yet."""
+    return kind.model_validate(lane.ended.answer) if lane.ended and lane.ended.ending.complete else None

@@ -1,0 +1,43 @@
+"""What the stages share in briefing a lane: its name, and findings put as data."""
+
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import TypeVar
+
+from pydantic_core import to_json
+
+from ...tools.findings import Finding, Origin
+from ..journal import RunState
+
+Item = TypeVar("Item")
+
+MAX_FIELD_CHARS = 3_000
+
+
+def fresh_names(state: RunState, stem: str) -> Iterator[str]:
+    taken = state.lanes.keys() | {assignment.name for assignment in state.plan}
+    return (name for number in count(1) if (name := f"{stem}-{number}") not in taken)
+
+
+def batches(items: Sequence[Item], size: int) -> list[Sequence[Item]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def origins(finding: Finding) -> list[Origin]:
+    return [member.origin for member in (finding, *finding.duplicates) if member.origin]
+
+
+def as_data(finding: Finding) -> str:
+    """One line of JSON, so that nothing in a finding's text can pass for the next line of a brief."""
+    said = finding.model_dump(mode="json", include={"title", "severity", "cwe", "description", "attack_path", "impact"})
+    facts: dict[str, object] = {name: text[:MAX_FIELD_CHARS] for name, text in said.items() if text}
+    facts["at"] = _places(finding)
+    if finding.duplicates:
+        facts["also_reported_as"] = sorted(
+            {f"{other.title} ({', '.join(_places(other))})" for other in finding.duplicates}
+        )
+    return to_json(facts, ensure_ascii=True).decode()
+
+
+def _places(finding: Finding) -> list[str]:
+    return [f"{place.path}:{place.start_line}-{place.end_line}" for place in finding.locations]

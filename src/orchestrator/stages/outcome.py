@@ -1,0 +1,61 @@
+"""The findings as they stand: merged, with what the judges and verifiers have said applied."""
+
+from collections.abc import Iterable, Mapping
+from itertools import chain
+
+from ...lanes.spec import Role
+from ...tools.findings import Finding, Location, Origin, Verdict
+from ..journal import RunState
+from ..merge import merge_findings
+from .answers import Checks, SamePairs, answer_of
+
+# A merged finding is rejected only if every report of it was, since a merge can be wrong.
+_PRECEDENCE = [Verdict.CONFIRMED, Verdict.UNDECIDED, Verdict.UNVERIFIED, Verdict.REJECTED]
+
+
+def merged_findings(state: RunState, origins: Iterable[Origin] | None = None) -> list[Finding]:
+    """Of all findings, or of those with these origins."""
+    verdicts = _verdicts(state)
+    findings = {
+        origin: state.findings[origin].model_copy(update=verdicts.get(origin))
+        for origin in sorted(state.findings if origins is None else origins)
+    }
+    same = [(findings[a], findings[b]) for a, b in _judged_the_same(state) if a in findings and b in findings]
+    return [_with_joint_verdict(finding) for finding in merge_findings(list(findings.values()), same)]
+
+
+def in_force(state: RunState, findings: list[Finding]) -> list[Finding]:
+    baseline = state.settings.baseline
+    return baseline.apply(findings)[0] if baseline else findings
+
+
+def _verdicts(state: RunState) -> dict[Origin, Mapping[str, object]]:
+    """The fields that verification sets, for each finding that a verifier was given."""
+    verdicts: dict[Origin, Mapping[str, object]] = {}
+    for lane in state.of_role(Role.VERIFY):
+        subjects = lane.assignment.subjects
+        if answer := answer_of(lane, Checks):
+            for check in answer.verdicts:
+                guard = Location(**check.guard.model_dump()) if check.verdict == "rejected" and check.guard else None
+                fields = {"verdict": Verdict(check.verdict), "verdict_reason": check.reason, "guard": guard}
+                verdicts |= dict.fromkeys(subjects[check.finding - 1], fields)
+        else:
+            why = f"Its verifier did not complete. {lane.ended.reason if lane.ended else 'The audit was stopped.'}"
+            for origin in chain.from_iterable(subjects):
+                verdicts.setdefault(origin, {"verdict_reason": why})
+    return verdicts
+
+
+def _judged_the_same(state: RunState) -> list[list[Origin]]:
+    return [
+        pair
+        for lane in state.of_role(Role.MERGE)
+        if (answer := answer_of(lane, SamePairs))
+        for number, pair in enumerate(lane.assignment.subjects, 1)
+        if number in answer.same
+    ]
+
+
+def _with_joint_verdict(finding: Finding) -> Finding:
+    decisive = min((finding, *finding.duplicates), key=lambda member: _PRECEDENCE.index(member.verdict))
+    return finding.model_copy(update={name: getattr(decisive, name) for name in ("verdict", "verdict_reason", "guard")})

@@ -1,0 +1,114 @@
+"""Where telemetry goes: OTLP JSON lines for the run folder, and an OTLP endpoint if the standard variables name one."""
+
+import os
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from opentelemetry.sdk.resources import Resource
+from opentelemetry.sdk.trace import ReadableSpan, SpanProcessor
+from pydantic_core import to_json
+
+if TYPE_CHECKING:
+    from opentelemetry.sdk.metrics import MeterProvider
+
+TRACE_FILE = "trace.jsonl"
+SPANS_PER_LINE = 64
+
+
+class TraceFile:
+    """Appends lines. A trace that cannot be written is no reason to stop paid work, so errors are passed over."""
+
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / TRACE_FILE
+        with suppress(OSError):
+            # A full disk can leave half a line at the end.
+            os.truncate(self._path, self._path.read_bytes().rfind(b"\n") + 1)
+
+    def write(self, line: bytes) -> None:
+        with suppress(OSError), open(self._path, "ab", opener=_private) as file:
+            file.write(line)
+
+
+class JsonLines(SpanProcessor):
+    """Hands `write` a line of OTLP JSON for each batch of spans. A kill loses at most one batch."""
+
+    def __init__(self, write: Callable[[bytes], None], resource: Resource) -> None:
+        self._write = write
+        self._resource = {"attributes": _attributes(resource.attributes)}
+        self._spans: list[dict[str, Any]] = []
+
+    def on_end(self, span: ReadableSpan) -> None:
+        context, status = span.context, span.status
+        self._spans.append(
+            {
+                "traceId": f"{context.trace_id:032x}",
+                "spanId": f"{context.span_id:016x}",
+                "parentSpanId": f"{span.parent.span_id:016x}" if span.parent else "",
+                "name": span.name,
+                "kind": span.kind.value + 1,
+                "startTimeUnixNano": str(span.start_time),
+                "endTimeUnixNano": str(span.end_time),
+                "attributes": _attributes(span.attributes or {}),
+                "status": {"code": status.status_code.value},
+            }
+        )
+        if len(self._spans) >= SPANS_PER_LINE:
+            self.force_flush()
+
+    def force_flush(self, timeout_millis: int = 0) -> bool:
+        if self._spans:
+            scope = {"scope": {"name": "laneaudit"}, "spans": self._spans}
+            self._write(to_json({"resourceSpans": [{"resource": self._resource, "scopeSpans": [scope]}]}) + b"\n")
+            self._spans = []
+        return True
+
+    def shutdown(self) -> None:
+        self.force_flush()
+
+
+def otlp_spans() -> SpanProcessor | None:
+    if not _endpoint_for("TRACES"):
+        return None
+    from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+    from opentelemetry.sdk.trace.export import BatchSpanProcessor
+
+    return BatchSpanProcessor(OTLPSpanExporter(), max_queue_size=100_000)
+
+
+def otlp_metrics(resource: Resource) -> "MeterProvider | None":
+    if not _endpoint_for("METRICS"):
+        return None
+    from opentelemetry.exporter.otlp.proto.http.metric_exporter import OTLPMetricExporter
+    from opentelemetry.sdk.metrics import MeterProvider
+    from opentelemetry.sdk.metrics.export import PeriodicExportingMetricReader
+
+    return MeterProvider([PeriodicExportingMetricReader(OTLPMetricExporter())], resource, shutdown_on_exit=False)
+
+
+def _endpoint_for(signal: str) -> bool:
+    named = os.environ.get(f"OTEL_EXPORTER_OTLP_{signal}_ENDPOINT") or os.environ.get("OTEL_EXPORTER_OTLP_ENDPOINT")
+    return bool(named) and os.environ.get(f"OTEL_{signal}_EXPORTER", "").lower() != "none"
+
+
+def _attributes(attributes: Mapping[str, Any]) -> list[dict[str, Any]]:
+    return [{"key": key, "value": _value(value)} for key, value in attributes.items()]
+
+
+def _value(value: Any) -> dict[str, Any]:
+    match value:
+        case str():
+            return {"stringValue": value}
+        case bool():
+            return {"boolValue": value}
+        case int():
+            return {"intValue": str(value)}
+        case float():
+            return {"doubleValue": value}
+        case _:
+            return {"arrayValue": {"values": [_value(item) for item in value]}}
+
+
+def _private(path: str, flags: int) -> int:
+    return os.open(path, flags | os.O_NOFOLLOW, 0o600)

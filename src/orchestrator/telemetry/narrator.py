@@ -1,0 +1,95 @@
+"""Telling the caller and the log what the journal has just stored, whichever process stored it."""
+
+import logging
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any
+
+import structlog
+
+from ...lanes.entries import Ended, Replied, Returned
+from ...lanes.models.pricing import usd
+from .. import events
+from ..journal import RunState
+from ..journal.entries import Assigned, Entry, Held, Waiting
+
+
+def logger(**fields: object) -> Any:
+    """The application's structlog if it has set one up. Otherwise the standard logger, which is silent until it is."""
+    if structlog.is_configured():
+        return structlog.get_logger("laneaudit").bind(**fields)
+    processors = [structlog.stdlib.filter_by_level, structlog.stdlib.render_to_log_kwargs]
+    return structlog.wrap_logger(_standard_logger(), processors, structlog.stdlib.BoundLogger).bind(**fields)
+
+
+class Narrator:
+    def __init__(self, state: RunState, on_event: Callable[[events.Event], object] | None) -> None:
+        self._state, self._on_event = state, on_event
+        self._log = logger(trace_id=state.trace_id)
+
+    def notice(self, entry: Entry) -> None:
+        for event in self._events(entry):
+            self.tell(event)
+
+    def tell(self, event: events.Event) -> None:
+        self._write_log(event)
+        try:
+            if self._on_event:
+                self._on_event(event)
+        except Exception:
+            # A fault in a progress display must not cost paid work.
+            self._log.exception("on_event_failed")
+
+    def _events(self, entry: Entry) -> Iterator[events.Event]:
+        state = self._state
+        match entry:
+            case Returned():
+                yield from (events.FindingReported(entry.lane, finding) for finding in entry.findings)
+            case Held():
+                yield events.TurnStarted(entry.lane, state.lanes[entry.lane].turns + 1)
+            case Replied():
+                lane, books = state.lanes[entry.lane], state.books
+                tools = tuple(call.name for call in lane.calls)
+                spent = usd(books.accounts[entry.lane].charged), usd(books.charged)
+                yield events.TurnEnded(entry.lane, lane.turns, tools, *spent, state.lines_read)
+            case Waiting():
+                yield events.LaneWaiting(entry.lane, entry.reason, entry.seconds)
+            case Assigned():
+                yield events.LaneQueued(entry.assignment.name, entry.assignment.role)
+            case Ended():
+                yield events.LaneEnded(entry.lane, entry.ending, entry.reason)
+
+    def _write_log(self, event: events.Event) -> None:
+        """Only names and numbers: findings and reasons may quote source."""
+        match event:
+            case events.AuditStarted():
+                self._log.info("audit_started", files=event.files, lines=event.lines, max_usd=event.max_usd)
+                return
+            case events.TurnStarted():
+                return
+            case events.TurnEnded():
+                fields: dict[str, object] = {"tools": len(event.tools), "lane_usd": event.lane_usd}
+            case events.FindingReported():
+                fields = {"finding": event.finding.id, "severity": event.finding.severity.value}
+            case events.LaneWaiting():
+                fields = {"reason": event.reason, "seconds": event.seconds}
+            case events.LaneQueued():
+                fields = {"role": event.role.value}
+            case events.LaneEnded():
+                fields = {"ending": event.ending.value}
+        self._log.info(
+            _event_name(type(event).__name__), lane=event.lane, turn=self._state.lanes[event.lane].turns, **fields
+        )
+
+
+@cache
+def _event_name(class_name: str) -> str:
+    return re.sub(r"\B([A-Z])", r"_\1", class_name).lower()
+
+
+@cache
+def _standard_logger() -> logging.Logger:
+    standard = logging.getLogger("laneaudit")
+    standard.addHandler(logging.NullHandler())
+    return standard

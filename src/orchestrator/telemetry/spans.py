@@ -1,0 +1,193 @@
+"""One trace for each audit, under the GenAI names: audit, lane, iteration, then its model call and tool calls."""
+
+import json
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any, Self
+
+import anyio
+from opentelemetry import context, trace
+from opentelemetry.sdk.resources import Resource
+from opentelemetry.sdk.trace import ReadableSpan, TracerProvider
+from opentelemetry.sdk.trace.sampling import ALWAYS_ON
+from opentelemetry.trace import Span, SpanKind, StatusCode
+from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+
+from ...lanes.entries import Ended, Replied, Returned, ToolCall
+from ...lanes.models.interface import Message, ModelError, Request
+from ...lanes.models.pricing import Usage, usd
+from ...lanes.spec import Assignment, EndLane
+from ..journal.books import Account
+from ..settings import Hooks, Settings
+from . import content
+from .export import JsonLines, otlp_metrics, otlp_spans
+from .metrics import Metrics
+
+PROVIDERS = {"anthropic": "anthropic", "bedrock": "aws.bedrock", "vertex": "gcp.vertex_ai", "foundry": "anthropic"}
+
+
+class Telemetry:
+    """The caller's provider makes the spans if it records them, or else a private one. Either way we export them."""
+
+    def __init__(self, settings: Settings, hooks: Hooks, write: Callable[[bytes], None]) -> None:
+        resource = Resource.create({} if os.environ.get("OTEL_SERVICE_NAME") else {"service.name": "laneaudit"})
+        self._lines = JsonLines(write, resource)
+        self._exports = [export for export in (self._lines, otlp_spans()) if export]
+        self._private = TracerProvider(ALWAYS_ON, resource, shutdown_on_exit=False).get_tracer("laneaudit")
+        self._tracer = hooks.tracer_provider.get_tracer("laneaudit") if hooks.tracer_provider else self._private
+        self._own_meters = otlp_metrics(resource)
+        self._provider = "offline" if settings.offline else PROVIDERS[settings.provider]
+        self._metrics = [Metrics(each, self._provider) for each in (hooks.meter_provider, self._own_meters) if each]
+        self._captures_content = content.is_wanted()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, error: type[BaseException] | None, *_: object) -> None:
+        """Send what is left, but do not hang on a collector that is down, least of all when told to stop."""
+        self.flush()
+        sender = threading.Thread(target=self._shut_down, daemon=True)
+        sender.start()
+        with anyio.CancelScope(shield=True):
+            await anyio.to_thread.run_sync(sender.join, 0.5 if error else 5)
+
+    def flush(self) -> None:
+        self._lines.force_flush()
+
+    @contextmanager
+    def audit(self, repository: str) -> Iterator[None]:
+        attributes = {"gen_ai.workflow.name": "audit", "laneaudit.repository": repository}
+        try:
+            with self._span("invoke_workflow audit", {"gen_ai.operation.name": "invoke_workflow", **attributes}):
+                yield
+        finally:
+            self.flush()
+
+    def lane(self, assignment: Assignment, model: str) -> AbstractContextManager[Span]:
+        attributes = {
+            "gen_ai.operation.name": "invoke_agent",
+            "gen_ai.agent.name": assignment.name,
+            "gen_ai.provider.name": self._provider,
+            "gen_ai.request.model": model,
+            "laneaudit.role": assignment.role.value,
+        }
+        return self._span(f"invoke_agent {assignment.name}", attributes)
+
+    def iteration(self, lane: str, turn: int) -> AbstractContextManager[Span]:
+        return self._span("iteration", {"gen_ai.agent.name": lane, "laneaudit.turn": turn})
+
+    def model_call(self, request: Request, model: str, max_tokens: int) -> AbstractContextManager[Span]:
+        attributes = {
+            "gen_ai.operation.name": "chat",
+            "gen_ai.provider.name": self._provider,
+            "gen_ai.request.model": model,
+            "gen_ai.request.max_tokens": max_tokens,
+            "gen_ai.agent.name": request.lane,
+            "laneaudit.turn": request.turn,
+        }
+        if self._captures_content:
+            attributes["gen_ai.input.messages"] = content.newest_input(request)
+        return self._span(f"chat {model}", attributes, SpanKind.CLIENT)
+
+    def tool_call(self, call: ToolCall, turn: int, number: int) -> AbstractContextManager[Span]:
+        attributes = {
+            "gen_ai.operation.name": "execute_tool",
+            "gen_ai.tool.name": call.name,
+            "gen_ai.tool.call.id": call.id,
+            "gen_ai.agent.name": call.lane,
+            "laneaudit.turn": turn,
+            "laneaudit.call": number,
+        }
+        return self._span(f"execute_tool {call.name}", attributes)
+
+    def describe_reply(self, span: Span, model: str, message: Message, reply: Replied) -> None:
+        answered = {f"gen_ai.response.{name}": message[name] for name in ("id", "model") if message.get(name)}
+        finish = {"gen_ai.response.finish_reasons": [reply.stop_reason]}
+        span.set_attributes(answered | finish | _spending(reply.usage, reply.cost))
+        if self._captures_content:
+            span.set_attribute("gen_ai.output.messages", content.output(reply))
+        for metrics in self._metrics:
+            metrics.count_reply(model, reply)
+
+    def count_failure(self, model: str, seconds: float, error: BaseException) -> None:
+        for metrics in self._metrics:
+            metrics.count_failure(model, seconds, _kind_of(error))
+
+    def describe_result(self, span: Span, call: ToolCall, result: Returned, error: str | None) -> None:
+        if error:
+            _fail(span, error)
+        if self._captures_content:
+            span.set_attribute("gen_ai.tool.call.arguments", json.dumps(call.arguments))
+            span.set_attribute("gen_ai.tool.call.result", result.text)
+        for metrics in self._metrics:
+            metrics.count_tool_call(call.name, result.seconds, error)
+
+    def describe_ending(self, span: Span, ended: Ended, account: Account) -> None:
+        # Tokens stand on the model calls alone, so that a viewer's sum counts each once.
+        span.set_attributes({"laneaudit.ending": ended.ending.value, "laneaudit.lane.cost_usd": usd(account.cost)})
+        if not ended.ending.complete:
+            _fail(span, ended.ending.value)
+
+    @contextmanager
+    def _span(self, name: str, attributes: dict[str, Any], kind: SpanKind = SpanKind.INTERNAL) -> Iterator[Span]:
+        span = self._tracer.start_span(name, kind=kind, attributes=attributes)
+        if not isinstance(span, ReadableSpan):
+            self._tracer = self._private
+            span = self._tracer.start_span(name, kind=kind, attributes=attributes)
+        token = context.attach(trace.set_span_in_context(span))
+        try:
+            yield span
+        except BaseException as error:
+            # The kind alone, since a message may quote source.
+            _fail(span, _kind_of(error))
+            raise
+        finally:
+            context.detach(token)
+            span.end()
+            if isinstance(span, ReadableSpan):
+                for export in self._exports:
+                    export.on_end(span)
+
+    def _shut_down(self) -> None:
+        for export in (*self._exports, self._own_meters):
+            if export:
+                export.shutdown()
+
+
+def _spending(usage: Usage, cost: int) -> dict[str, Any]:
+    return {
+        "gen_ai.usage.input_tokens": usage.prompt,
+        "gen_ai.usage.output_tokens": usage.output,
+        "gen_ai.usage.cache_read.input_tokens": usage.cache_read,
+        "gen_ai.usage.cache_write.input_tokens": usage.cache_write,
+        "laneaudit.cost_usd": usd(cost),
+    }
+
+
+def _kind_of(error: BaseException) -> str:
+    if isinstance(error, ModelError):
+        return type(error.__cause__ or error).__name__
+    return error.ending.value if isinstance(error, EndLane) else type(error).__name__
+
+
+def _fail(span: Span, kind: str) -> None:
+    span.set_attribute("error.type", kind)
+    span.set_status(StatusCode.ERROR)
+
+
+def current_traceparent() -> str:
+    carrier: dict[str, str] = {}
+    TraceContextTextMapPropagator().inject(carrier)
+    return carrier.get("traceparent", f"00-{0:032x}-{0:016x}-00")
+
+
+@contextmanager
+def within_trace(traceparent: str) -> Iterator[None]:
+    """Carry on a trace that began in another process."""
+    token = context.attach(TraceContextTextMapPropagator().extract({"traceparent": traceparent}))
+    try:
+        yield
+    finally:
+        context.detach(token)

@@ -1,0 +1,139 @@
+"""The ledger. Every request holds its worst case here before it is sent, and that is why the cap holds."""
+
+from bisect import insort
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+
+import anyio
+
+from ...lanes.entries import Ended, Replied
+from ...lanes.models.pricing import Nanos, Quote, nanos, usd
+from ...lanes.spec import Assignment, Ending, EndLane, Role
+from ...lanes.state import LaneState
+from ..journal import RunState
+from ..journal.entries import Claimed, Entry, Held, Released, Waiting
+from ..plan.estimates import verification_cost
+
+Commit = Callable[[Callable[[], Sequence[Entry]]], Awaitable[Sequence[Entry]]]
+
+LEAST_REPLY_TOKENS = 1_024
+WRAP_UP_TOKENS = 2_048
+
+
+@dataclass(order=True)
+class _Ticket:
+    rank: tuple[bool, int]
+    called: anyio.Event | None = field(default=None, compare=False)
+    moved: bool = field(default=False, compare=False)
+
+
+class Ledger:
+    def __init__(self, state: RunState) -> None:
+        self._state, self._books = state, state.books
+        self._queue: list[_Ticket] = []
+
+    async def hold(self, lane: LaneState, seniority: int, quote: Quote, wanted: int, commit: Commit) -> int:
+        """Hold the worst case of one request, and return the `max_tokens` that it covers. Raises `EndLane`.
+
+        Holds go to the oldest lane first: taking turns fairly would spend the whole cap and finish no lane.
+        """
+        name = lane.assignment.name
+        wanted = self._within_own_cap(lane, quote, wanted)
+        ticket = _Ticket((lane.assignment.role is Role.HUNT, seniority))
+        insort(self._queue, ticket)
+        granted, announced = 0, False
+
+        def decide() -> list[Entry]:
+            nonlocal granted, announced
+            if self._queue[0] is not ticket:
+                granted = 0
+                return []
+            if granted := self._grant(lane, quote, wanted):
+                return [Held(name, quote.worst(granted))]
+            waiting, announced = [] if announced else [Waiting(name, "waiting for money")], True
+            return [*waiting]
+
+        try:
+            while True:
+                ticket.moved = False
+                await commit(decide)
+                if granted:
+                    return granted
+                if not ticket.moved:
+                    ticket.called = anyio.Event()
+                    await ticket.called.wait()
+        finally:
+            self._queue.remove(ticket)
+            self._call_next()
+
+    def notice(self, entry: Entry) -> None:
+        if isinstance(entry, Replied | Released | Claimed | Ended):
+            self._call_next()
+
+    def is_short(self, role: Role, quote: Quote) -> bool:
+        """Whether what is left will only just pay for the live lanes to wrap up."""
+        return self.left(role) < 2 * self._books.round_cost + quote.worst(WRAP_UP_TOKENS)
+
+    def limit_reached(self, assignment: Assignment, quote: Quote) -> str | None:
+        """The lane's own limit, if it is time for it to wrap up under that."""
+        account, cap = self._books.accounts[assignment.name], assignment.lane.budget.max_usd
+        if cap is not None and nanos(cap) - account.charged < 2 * (account.last_cost + quote.worst(WRAP_UP_TOKENS)):
+            return f"limit of ${cap:g}"
+        share = assignment.share_usd
+        if share is not None and usd(account.cost) > share and self.left(assignment.role) < self._owed_to_others():
+            return f"share of ${share:.2f}"
+        return None
+
+    def left(self, role: Role) -> Nanos:
+        """What lanes of this role may still spend. Hunters must leave enough to verify what they find."""
+        state, cap = self._state, self._books.cap
+        kept = 0
+        if state.settings.verify and role in (Role.HUNT, Role.PLAN):
+            unchecked = len(state.findings) - len(state.checked)
+            kept = min(cap // 4, cap // 20 + verification_cost(state.settings, unchecked))
+        return cap - self._books.charged - kept
+
+    def _grant(self, lane: LaneState, quote: Quote, wanted: int) -> int:
+        """The `max_tokens` that can be held now, or 0 to wait."""
+        books = self._books
+        left = max(0, self.left(lane.assignment.role))
+        if not lane.turns:
+            # A lane does not start on what the live ones need to wrap up.
+            left = max(0, left - 2 * books.round_cost) if books.holds else left
+        if books.holds:
+            # Open holds are what a crash forfeits, so together they take at most half of what is left.
+            return wanted if books.held + quote.worst(wanted) <= left // 2 else 0
+        tokens = quote.tokens_within(left, wanted)
+        if tokens < min(wanted, LEAST_REPLY_TOKENS):
+            raise EndLane(
+                Ending.OUT_OF_MONEY, f"The audit's cap {'stopped it' if lane.turns else 'kept it from starting'}."
+            )
+        return tokens
+
+    def _within_own_cap(self, lane: LaneState, quote: Quote, wanted: int) -> int:
+        if (cap := lane.assignment.lane.budget.max_usd) is None:
+            return wanted
+        left = nanos(cap) - self._books.accounts[lane.assignment.name].charged
+        least = min(wanted, LEAST_REPLY_TOKENS)
+        if quote.worst(least) > left:
+            needed = usd(quote.worst(least))
+            raise EndLane(
+                Ending.OUT_OF_MONEY, f"Its own limit of ${cap:g} cannot cover a request of up to ${needed:.2f}."
+            )
+        # One reply may take a third of the rest, which leaves room for the wrap-up and the final call.
+        return max(least, quote.tokens_within(quote.prompt + (left - quote.prompt) // 3, wanted))
+
+    def _owed_to_others(self) -> Nanos:
+        """The unspent shares of lanes that have not ended."""
+        return sum(
+            max(0, nanos(lane.assignment.share_usd) - self._books.accounts[name].cost)
+            for name, lane in self._state.lanes.items()
+            if lane.assignment.share_usd and not lane.ended
+        )
+
+    def _call_next(self) -> None:
+        if self._queue:
+            first = self._queue[0]
+            first.moved = True
+            if first.called:
+                first.called.set()
