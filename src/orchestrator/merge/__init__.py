@@ -1,19 +1,6 @@
-"""Merge findings that one fix would cure."""
+"""Merging the findings that one fix would cure. It needs no model, and names the pairs that a model should judge."""
 
-from collections.abc import Iterable, Sequence
+from .doubts import doubtful_pairs
+from .groups import merge_findings
 
-from ...tools.findings import Finding
-
-
-def merge_findings(findings: Iterable[Finding], same: Iterable[tuple[Finding, Finding]] = ()) -> list[Finding]:
-    groups: dict[str, list[Finding]] = {}
-    for finding in sorted(findings, key=lambda f: (f.severity.rank, f.model_dump_json())):
-        groups.setdefault(finding.id, []).append(finding)
-    return [
-        lead.model_copy(update={"duplicates": rest, "lanes": sorted({n for f in (lead, *rest) for n in f.lanes})})
-        for lead, *rest in groups.values()
-    ]
-
-
-def doubtful_pairs(merged: Sequence[Finding]) -> list[tuple[Finding, Finding]]:
-    return []
+__all__ = ["doubtful_pairs", "merge_findings"]
