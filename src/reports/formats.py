@@ -44,10 +44,10 @@ def write_reports(report: Report, folder: Path, turns: Mapping[str, Sequence[Tur
     from .html.page import page  # Only this format needs Jinja and Pygments, which are slow to import.
 
     try:
-        _replace(folder / "report.json", render(report, "json"))
-        _replace(folder / "report.md", render(report, "markdown"))
-        _replace(folder / "report.sarif", render(report, "sarif"))
-        _replace(folder / "report.html", page(report, folder, turns))
+        write_atomically(folder / "report.json", render(report, "json"))
+        write_atomically(folder / "report.md", render(report, "markdown"))
+        write_atomically(folder / "report.sarif", render(report, "sarif"))
+        write_atomically(folder / "report.html", page(report, folder, turns))
     except OSError as error:
         remedy = "Put that right, then run `laneaudit report` on the folder."
         raise StorageError(f"Could not write the reports in {folder}: {error.strerror}. {remedy}") from error
@@ -57,7 +57,7 @@ def _json(document: object) -> str:
     return plain_json(to_json(document, indent=2, ensure_ascii=True).decode()) + "\n"
 
 
-def _replace(path: Path, text: str) -> None:
+def write_atomically(path: Path, text: str) -> None:
     """The new file is owner-only from the start, and a rename replaces a link instead of following it."""
     descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     try:
