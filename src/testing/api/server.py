@@ -28,7 +28,6 @@ from .threads import Threads
 
 KEY = "not-a-real-key"
 MAX_REQUEST_BYTES = 32 * 2**20
-PING_INTERVAL_S = 0.05
 
 
 @dataclass(slots=True)
@@ -156,7 +155,7 @@ class Server:
         with suppress(ConnectionError):
             await response.prepare(request)
             await response.write(start_events(message))
-            await _pause(writing_s)
+            await self._ping_for(writing_s, response)
             await self._finish_stream(request, response, message, fault)
         return response
 
@@ -172,21 +171,27 @@ class Server:
                 await response.write_eof(content + closing + end_events(message))
             case Fault.OVERLOADED_IN_STREAM:
                 await response.write_eof(content + event("error", error=REJECTIONS[Fault.OVERLOADED].body["error"]))
-            case Fault.STALL | Fault.PINGS_ONLY:
+            case Fault.STALL:
                 await response.write(content)
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(self._settings.stall_s):
-                        while True:
-                            await asyncio.sleep(PING_INTERVAL_S)
-                            if fault is Fault.PINGS_ONLY:
-                                await response.write(event("ping"))
+                await asyncio.sleep(self._settings.stall_s)
+                _drop(request)
+            case Fault.PINGS_ONLY:
+                await response.write(content)
+                await self._ping_for(self._settings.stall_s, response)
                 _drop(request)
             case _:
                 await response.write_eof(content)
 
+    async def _ping_for(self, seconds: float, response: web.StreamResponse) -> None:
+        until = time.monotonic() + seconds
+        while until - time.monotonic() > self._settings.ping_s:
+            await asyncio.sleep(self._settings.ping_s)
+            await response.write(event("ping"))
+        await _pause(until - time.monotonic())
+
 
 async def _pause(seconds: float) -> None:
-    if seconds:
+    if seconds > 0:
         await asyncio.sleep(seconds)
 
 

@@ -19,8 +19,10 @@ class Settings:
     """Can be changed while it runs, unless it has its own process."""
     retry_after_s: float = 0.001
     """The wait that an injected 429 or 5xx asks for."""
-    stall_s: float | None = None
-    """How long a stalled stream stays open. By default, until the client hangs up."""
+    stall_s: float = 3600
+    """How long a stalled stream stays open, unless the client hangs up."""
+    ping_s: float = 10
+    """The time between the pings of a stream that has nothing else to send."""
     latency_s: float = 0
     """The wait before a reply starts."""
     output_tokens_per_s: float = math.inf
