@@ -60,11 +60,12 @@ def configure(*, quiet: bool = False, verbose: bool = False, as_json: bool = Fal
 
 @contextmanager
 def logging_to_stderr() -> Generator[None]:
+    """Other libraries' warnings pass through the same handler, so that they too are escaped, or are JSON."""
     configure()
-    _engine.addHandler(_handler)
+    logging.root.addHandler(_handler)
     try:
         yield
     finally:
-        _engine.removeHandler(_handler)
+        logging.root.removeHandler(_handler)
         for logger in (log, _engine):
             logger.setLevel(logging.NOTSET)

@@ -24,12 +24,12 @@ def advise(report: Report, folder: Path, flags: Sequence[str] = ()) -> None:
     log.info("Reports: %s", folder.absolute() / "report.html")
     if report.complete:
         return
-    endings = {lane.ending for lane in report.lanes.values()}
+    endings = {lane.ending for lane in report.lanes.values() if not lane.ending.complete}
     if Ending.REFUSED in endings:
         log.warning("A refused lane is not tried again. Audit its part anew, with another focus or --model.")
     if Ending.OUT_OF_MONEY in endings:
         log.warning("To go on with a higher cap: %s", resume_command(folder, "--max-usd", _next_cap(report), *flags))
-    else:
+    elif endings != {Ending.REFUSED} or report.interrupted:
         log.warning("To go on: %s", resume_command(folder, *flags))
 
 

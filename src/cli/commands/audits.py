@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
@@ -13,6 +13,7 @@ from ..streams import console, print_document
 if TYPE_CHECKING:
     from ...lanes.models.pricing import Price
     from ...lanes.spec import Lane
+    from ...tools.tool import Tool
 
 
 def audit(
@@ -86,7 +87,7 @@ def audit(
             min_coverage=min_coverage,
             out=out,
             allow=["run_command"] if allow_commands else (),
-            **_tools(allow_commands),
+            tools=_tools(allow_commands),
         )
     )
 
@@ -157,7 +158,7 @@ def resume(
     from ..session import Session
 
     session = Session(report_format, fail_on, allow_commands, quiet=quiet, verbose=verbose, log_format=log_format)
-    return session.run(partial(resume_audit, folder, max_usd=max_usd, **_tools(allow_commands)))
+    return session.run(partial(resume_audit, folder, max_usd=max_usd, tools=_tools(allow_commands)))
 
 
 def _lanes(presets: list[str] | None, file: Path | None) -> "list[str | Lane] | None":
@@ -191,9 +192,9 @@ def _price(text: str | None) -> "Price | None":
         ) from None
 
 
-def _tools(allow_commands: bool) -> dict[str, Any]:
+def _tools(allow_commands: bool) -> "list[Tool]":
     if not allow_commands:
-        return {}
+        return []
     from ...tools.sandbox import run_command
 
-    return {"tools": [run_command]}
+    return [run_command]

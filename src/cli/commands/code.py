@@ -1,6 +1,5 @@
 """Seeing what lanes are given: their presets, the code index and the tools."""
 
-import json
 from typing import Annotated
 
 from typer import Argument
@@ -31,7 +30,7 @@ def index(repo: options.Repo, output: options.TextOrJson = "text") -> None:
     for path, reason in built.unparsed.items():
         log.warning("Not parsed: %s (%s)", one_line(path), reason)
     if output == "json":
-        print_document(plain_json(json.dumps(built.to_json())) + "\n")
+        print_document(plain_json(built.to_json()) + "\n")
         return
     calls = (
         f"{edge.caller.path}:{edge.line}: {edge.caller.qualified} -> {edge.callee.qualified}"

@@ -19,7 +19,8 @@ def report(folder: options.Folder, report_format: options.ReportFormat = "text",
 
     rebuilt = load_report(folder)
     show(rebuilt, report_format)
-    advise(rebuilt, folder)
+    if rebuilt.folder:
+        advise(rebuilt, rebuilt.folder)
     return exit_for(rebuilt, fail_on)
 
 
@@ -43,6 +44,7 @@ def baseline(
     """Accept a run's findings, in a file for --baseline."""
     from ...api import load_report
     from ...orchestrator.baseline import baseline_text, read_baseline
+    from ...reports import write_atomically
 
     accepted = load_report(run)
     if not accepted.complete:
@@ -52,7 +54,8 @@ def baseline(
         print_document(text)
         return
     try:
-        out.write_text(text, encoding="utf-8")
+        out.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(out, text)
     except OSError as error:
         raise SetupError(f"Cannot write the baseline {out}: {error.strerror}.") from None
     log.info("Wrote %s. Give each entry a reason, and delete those that you mean to fix.", out)

@@ -13,6 +13,7 @@ from rich.live import Live
 from rich.table import Column, Table
 from rich.text import Text
 
+from ...lanes.spec import Ending
 from ...reports.escapes import one_line, plain
 from ...reports.wording import dollars
 from ..streams import console
@@ -53,7 +54,7 @@ class LaneTable:
 
 def _most_telling(rows: Sequence[Row], ended: Sequence[Row], room: int) -> set[str]:
     """The latest failures, then the lanes at work, then those that ended last, then those that are next."""
-    failures = [row for row in ended if row.ending and not row.ending.complete][-MAX_FAILURES:]
+    failures = [row for row in ended if row.ending in (Ending.REFUSED, Ending.FAILED)][-MAX_FAILURES:]
     at_work = [row for row in rows if not row.ending and row.state != "queued"]
     names = dict.fromkeys(row.name for row in (*failures, *at_work, *reversed(ended), *rows))
     return set(list(names)[:room])
