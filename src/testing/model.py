@@ -84,4 +84,4 @@ def _is_discarded(step: Step | None) -> bool:
     """False for a sound step that a fault cut off, so that it is taken again."""
     if not isinstance(step, Reply):
         return False
-    return not Replied("", step.stop_reason or "", list(step.content), Usage(), 0, 0).echoable
+    return not Replied.of("", {"content": step.content, "stop_reason": step.stop_reason}, Usage(), 0, 0).echoable
