@@ -1,5 +1,6 @@
 """The prompts: the one that all lanes share, a focus for each preset, and a brief for each other role."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -33,15 +34,15 @@ _SUFFIXES = {
     Kind.CONFIGURATION: ".yml .yaml .toml .json .jsonc .json5 .ini .cfg .conf .config .properties .xml .plist .env "
     ".tf .tfvars .hcl .bicep .nix .gradle .mk .cmake .service .dockerfile .txt .mod .csproj",
 }
-_CONFIGURATION_NAMES = ("dockerfile", "containerfile", "makefile", "jenkinsfile", "procfile", "caddyfile", "gemfile")
+_CONFIGURATION_NAME = re.compile(r"(?i:(docker|container|make|jenkins|proc|caddy|gem)file)|Dockerfile\..+|\.[^.]+")
 
 
 def _kind(path: str) -> Kind:
-    file = PurePosixPath(path.lower())
+    file = PurePosixPath(path)
     for kind, suffixes in _SUFFIXES.items():
-        if file.suffix in suffixes.split():
+        if file.suffix.lower() in suffixes.split():
             return kind
-    if file.name.split(".")[0] in _CONFIGURATION_NAMES or (file.name.startswith(".") and not file.suffix):
+    if _CONFIGURATION_NAME.fullmatch(file.name):
         return Kind.CONFIGURATION
     return Kind.APPLICATION
 
