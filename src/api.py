@@ -23,7 +23,7 @@ from .orchestrator.prepare import survey
 from .orchestrator.report import FORMAT_VERSION, Report, Turn
 from .orchestrator.stages.answers import Summary
 from .orchestrator.transcript import Transcript
-from .reports import write_reports
+from .reports import write_atomically, write_reports
 from .tools.repository import read_user_file
 from .tools.tool import explain
 
@@ -144,6 +144,4 @@ def _read_report(file: Path) -> Report:
 def _publish(report: Report, folder: Path, turns: dict[str, list[Turn]], others: dict[Path, str]) -> None:
     write_reports(report, folder, turns)
     for path, text in others.items():
-        from .reports import write_atomically
-
         write_atomically(path, text)

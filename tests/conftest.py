@@ -37,3 +37,22 @@ def make_repo(tmp_path):
         return root
 
     return make
+
+
+@pytest.fixture
+def service(make_repo):
+    """Two small files, each with one obvious flaw on line 5."""
+    return make_repo(
+        {
+            "orders.py": (
+                "from db import cursor\n\n\n"
+                "def find(order_id):\n"
+                '    return cursor.execute(f"SELECT * FROM orders WHERE id = {order_id}")\n\n\n'
+                "def checked(order_id):\n"
+                "    if not order_id.isdigit():\n"
+                "        raise ValueError(order_id)\n"
+                "    return find(order_id)\n"
+            ),
+            "images.py": 'import os\n\n\ndef resize(name):\n    os.system("convert " + name)\n',
+        }
+    )

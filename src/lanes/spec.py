@@ -48,6 +48,8 @@ class Lane(Spec):
 
 
 class Role(StrEnum):
+    """What a lane is for. Every role runs the same loop."""
+
     PLAN = "plan"
     HUNT = "hunt"
     MERGE = "merge"
@@ -79,6 +81,8 @@ class Assignment(Record):
 
 
 class Ending(StrEnum):
+    """How a lane ended. Only the first two leave an audit complete."""
+
     FINISHED = "finished"
     WRAPPED_UP = "wrapped_up"
     OUT_OF_MONEY = "out_of_money"

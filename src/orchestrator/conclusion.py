@@ -79,8 +79,7 @@ def _problems(state: RunState, lanes: dict[str, LaneReport], coverage: Coverage,
         problems.append(f"The lane{'s' * (len(names) > 1)} {listed} {_HOW_LANES_FELL_SHORT[ending]}. {reason}")
     if unverified:
         problems.append(f"{unverified} {'finding was' if unverified == 1 else 'findings were'} not verified.")
-    # Under --diff, a change may lie outside the paths of every given lane.
-    if coverage.lines and not coverage.lines_read and (state.plan or state.settings.planned):
+    if coverage.lines and not coverage.lines_read:
         problems.append("No lane was shown any of the scope.")
     elif state.settings.planned and 100 * coverage.lines_read < state.settings.min_coverage * coverage.lines:
         problems.append(f"{coverage.percent:g}% of the scope was read, short of {state.settings.min_coverage:g}%.")

@@ -22,6 +22,8 @@ class AuditStarted:
 
 @dataclass(frozen=True, slots=True)
 class LaneQueued:
+    """A lane has been assigned, and starts when there is room for it."""
+
     lane: str
     role: Role
 
@@ -66,6 +68,8 @@ class FindingReported:
 
 @dataclass(frozen=True, slots=True)
 class LaneEnded:
+    """`reason` is the limit that it reached, or why it did not complete."""
+
     lane: str
     ending: Ending
     reason: str

@@ -130,7 +130,7 @@ class LaneHost:
         with self._run.brake.interruptible():
             await anyio.sleep(wait_s)
 
-    async def _announce_rate_limit(self, seconds: float) -> None:
+    async def _announce_rate_limit(self, seconds: float | None) -> None:
         await self.record(Waiting(self._name, "rate limited", seconds))
 
     async def _commit(self, decide: Callable[[], Sequence[Entry]]) -> Sequence[Entry]:

@@ -16,7 +16,7 @@ from .folder import choose_folder, existing_folder, locked
 from .groups import plain_errors
 from .intake import Order, check_lanes
 from .journal import JOURNAL_FILE, Journal, RunState, SQLiteStore
-from .journal.entries import Resumed, Started
+from .journal.entries import Assigned, Resumed, Started
 from .prepare import connect_while, reopen_workspace, survey
 from .report import Report, Turn
 from .run import Run
@@ -115,6 +115,9 @@ class Sitting:
                 warnings=tuple(state.inventory.warnings),
             )
         )
+        for lane in state.lanes.values():
+            if not lane.ended:
+                narrator.notice(Assigned(lane.assignment))
 
     async def publish(self, state: RunState) -> Report:
         def write() -> Report:

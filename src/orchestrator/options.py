@@ -46,11 +46,15 @@ class RunOptions(TypedDict, total=False):
 
 
 class ResumeOptions(RunOptions, total=False):
+    """The keyword arguments of `resume_audit`."""
+
     answers: Sequence[type[BaseModel]]
     """The answer types of lanes that had their own."""
 
 
 class AuditOptions(RunOptions, total=False):
+    """The keyword arguments of `run_audit`, `run_audit_sync`, `run_lane` and `plan_audit`."""
+
     tier: str
     """`quick`, `standard` (the default) or `deep`."""
     verify: bool

@@ -25,6 +25,8 @@ class Spending(Record):
 
 
 class LaneReport(Spending):
+    """How one lane went, and what it cost."""
+
     role: Role = Role.HUNT
     model: str
     ending: Ending

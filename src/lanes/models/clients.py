@@ -11,6 +11,11 @@ Client = (
     | anthropic.AsyncAnthropicVertex
 )
 
+_NO_KEY = (
+    "No API key was found. Set ANTHROPIC_API_KEY to audit with Claude, "
+    'or pass --offline (model="offline") for rule matches that no model reviews.'
+)
+
 
 def make_client(provider: str) -> Client:
     """Credentials and endpoint come the SDK's usual way. Raises `SetupError` when it finds none."""
@@ -22,13 +27,12 @@ def make_client(provider: str) -> Client:
     }
     try:
         client = kinds[provider](http_client=anthropic.DefaultAioHttpClient())
+    except anthropic.CredentialsError as error:
+        raise SetupError(f"{_NO_KEY} The SDK also looked for a profile: {error}") from error
     except (anthropic.AnthropicError, ValueError) as error:
         raise SetupError(f"The {provider} client could not be set up: {error}") from error
     if type(client) is anthropic.AsyncAnthropic and not (client.api_key or client.auth_token or client.credentials):
-        raise SetupError(
-            "No API key was found. Set ANTHROPIC_API_KEY to audit with Claude, "
-            'or pass --offline (model="offline") for rule matches that no model reviews.'
-        )
+        raise SetupError(_NO_KEY)
     return client
 
 

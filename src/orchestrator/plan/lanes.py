@@ -86,7 +86,7 @@ def plan_lanes(lanes: Sequence[Lane] | None, workspace: Workspace, settings: Set
     mapping = Assignment(
         lane=planner, role=Role.PLAN, source=parts[0] if len(parts) == 1 else [], background=_memory(settings)
     )
-    blind = Assignment(lane=Lane(name=BLIND, focus=brief("sweep")), source=parts[0], files=_paths(parts[0]))
+    blind = Assignment(lane=Lane(name=BLIND, focus=brief("blind")), source=parts[0], files=_paths(parts[0]))
     return _with_shares([mapping, blind, *hunters], workspace, settings)
 
 

@@ -55,13 +55,13 @@ class Pacer:
         self._paused_until = self._observed_at = 0.0
         self._line = anyio.Lock(fast_acquire=True)
 
-    async def admit(self, input_tokens: float, announce: Callable[[float], Awaitable[None]]) -> Pass:
+    async def admit(self, input_tokens: float, announce: Callable[[float | None], Awaitable[None]]) -> Pass:
         """Wait, first come first served, until a request with this much uncached input should be accepted."""
         amounts = 1, input_tokens, self._usual_output
+        if (wait_s := self._wait_s(amounts)) > 0.5 or self._line.locked():
+            await announce(wait_s if wait_s > 0.5 else None)
         async with self._line:
             while (wait_s := self._wait_s(amounts)) > 0:
-                if wait_s > 1:
-                    await announce(wait_s)
                 await anyio.sleep(wait_s)
             for bucket, amount in zip(self._buckets, amounts, strict=True):
                 bucket.take(amount)

@@ -16,6 +16,8 @@ from .source import Standing
 
 
 class Scope(Record):
+    """Which files to audit. By default, all of the project's own source, templates, config and workflows."""
+
     include: list[str] = Field(default_factory=list)
     """Audit only what these globs match, and keep the rest readable. A glob that starts with `!` takes files out."""
     exclude: list[str] = Field(default_factory=list)

@@ -24,6 +24,8 @@ MAX_PATH_CHARS = 4096
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Snapshot:
+    """The text of a repository at one moment. Every tool reads from it, and never from the disk."""
+
     root: Path
     sources: Mapping[str, Source]
     """The project's own files, in scope or readable, sorted by path."""

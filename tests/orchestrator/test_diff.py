@@ -1,0 +1,53 @@
+import subprocess
+
+import pytest
+
+from laneaudit import Lane, run_audit
+from laneaudit.testing import ScriptedModel, reports
+
+
+@pytest.fixture
+def checkout(service):
+    for command in (["init"], ["add", "."], ["commit", "-m", "Begin"]):
+        git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com"]
+        subprocess.run([*git, *command], cwd=service, check=True, capture_output=True)
+    return service
+
+
+@pytest.mark.parametrize("lanes", [None, ["injection"]])
+async def test_an_empty_change_is_complete_and_costs_nothing(checkout, lanes):
+    report = await run_audit(checkout, lanes, model=ScriptedModel(), diff="HEAD")
+
+    assert (report.complete, report.lanes, report.cost_usd) == (True, {}, 0)
+
+
+async def test_lanes_see_a_deleted_guard_and_only_the_change_counts_as_scope(checkout):
+    guard = "    if not order_id.isdigit():\n        raise ValueError(order_id)\n"
+    (checkout / "orders.py").write_text((checkout / "orders.py").read_text().replace(guard, ""))
+    model = ScriptedModel()
+
+    report = await run_audit(checkout, model=model, diff="HEAD")
+
+    assert all("order_id.isdigit()" in prompt.opening for prompt in model.requests)
+    assert (list(report.coverage.files), report.complete) == (["orders.py"], True)
+
+
+@pytest.mark.parametrize("lanes", [None, ["injection"]])
+async def test_a_change_that_only_deletes_a_file_is_audited(checkout, lanes):
+    (checkout / "orders.py").unlink()
+    model = ScriptedModel(reports("orders.py", 9, quote="if not order_id.isdigit():"))
+
+    report = await run_audit(checkout, lanes, model=model, diff="HEAD")
+
+    assert ([finding.verdict for finding in report.findings], report.complete) == (["confirmed"], True)
+
+
+async def test_a_lane_whose_paths_the_change_does_not_touch_is_left_out(checkout):
+    (checkout / "new.py").write_text("print(1)\n")
+
+    report = await run_audit(
+        checkout, [Lane(name="a", focus="b", paths=["orders.py"])], model=ScriptedModel(), diff="HEAD"
+    )
+
+    assert (report.lanes, report.cost_usd) == ({}, 0)
+    assert not report.complete

@@ -1,0 +1,135 @@
+from collections import Counter
+
+import pytest
+
+from laneaudit import Ending, Role, plan_audit, resume_audit, run_audit
+from laneaudit.testing import ScriptedModel, answers, calls, forever, refuses, reports
+
+VAULT = "contract Vault {\n    function take() external {\n        payable(msg.sender).transfer(1);\n    }\n}\n"
+
+
+def module(name, functions=300):
+    return "".join(
+        f"def {name}_{n}(first, second):\n    return first * {n} + len(str(second))\n\n" for n in range(functions)
+    )
+
+
+@pytest.fixture
+def large(make_repo):
+    """About 400,000 characters in six packages, one of which has a flaw that a rule can see."""
+    files = {f"{package}/m{n}.py": module(f"{package}{n}") for package in "abcdef" for n in range(3)}
+    files["e/run.py"] = "import os\nfrom flask import request\n\n\ndef run():\n    os.system(request.args['c'])\n"
+    return make_repo(files)
+
+
+async def test_each_part_gets_the_presets_that_fit_it(make_repo):
+    repo = make_repo({"Vault.sol": VAULT, "app.py": module("f", 3), "tests/test_app.py": "pass\n"})
+
+    plan = await plan_audit(repo)
+
+    paths = {lane.name.split("/")[-1]: lane.paths for lane in plan.lanes}
+    assert (paths["reentrancy"], paths["injection"]) == (["Vault.sol"], ["app.py"])
+    assert "memory-safety" not in paths
+    assert plan.percent_covered == 100
+    assert 0 < plan.likely_usd < plan.max_usd < plan.worst_usd
+    assert any("tests" in path for paths in plan.out_of_scope.values() for path in paths)
+
+
+async def test_the_riskiest_code_comes_first_and_a_small_cap_says_what_it_buys(large):
+    plan = await plan_audit(large, tier="quick", max_usd=0.4)
+
+    assert "e/run.py" in plan.lanes[0].paths
+    assert 0 < plan.percent_covered < 100
+    assert plan.usd_for_all > plan.max_usd >= plan.likely_usd
+
+
+async def test_a_part_follows_calls_across_folders(make_repo):
+    files = {f"{folder}/m.py": module(folder, 800) for folder in "abcd"}
+    files["a/m.py"] += "from d.m import d_1\n\n\ndef entry():\n    return d_1(1, 2)\n"
+
+    plan = await plan_audit(make_repo(files), tier="quick", max_usd=20)
+
+    assert plan.lanes[0].paths == ["a/m.py", "d/m.py"]
+
+
+async def test_a_planned_audit_shows_every_line_even_to_lanes_that_call_no_tool(make_repo):
+    repo = make_repo({"huge.py": module("f", 4_000), "Vault.sol": VAULT, "empty.py": ""})
+    model = ScriptedModel()
+
+    report = await run_audit(repo, model=model)
+
+    assert (report.complete, report.coverage.percent, report.coverage.functions_read) == (True, 100, 4_001)
+    openings = Counter(prompt.opening for prompt in model.requests if prompt.role is Role.HUNT)
+    assert max(map(len, openings)) < 160_000
+    assert min(openings.values()) > 1
+
+
+async def test_sweeps_read_what_the_first_lanes_left_and_more_money_finishes_the_rest(large):
+    model = ScriptedModel()
+
+    first = await run_audit(large, model=model, tier="quick", max_usd=0.3)
+    last = await resume_audit(first.folder, model=model, max_usd=5)
+
+    assert not first.complete
+    assert 0 < first.coverage.percent < 100
+    assert first.usd_to_finish > 0
+    assert any("of the scope was read" in problem for problem in first.problems)
+    assert (last.complete, last.coverage.percent) == (True, 100)
+    assert any(name.startswith("sweep") for name in last.lanes)
+
+
+async def test_a_lower_minimum_coverage_accepts_a_partial_reading(large):
+    report = await run_audit(large, model=ScriptedModel(), tier="quick", max_usd=0.3, min_coverage=5)
+
+    assert report.complete
+    assert 5 <= report.coverage.percent < 100
+
+
+async def test_code_that_was_refused_is_unread_and_not_sent_again(service):
+    report = await run_audit(service, model=ScriptedModel(refuses()), tier="quick")
+
+    assert (report.complete, report.coverage.percent) == (False, 0)
+    assert not any(name.startswith("sweep") for name in report.lanes)
+
+
+async def test_the_planner_adds_narrow_lanes_and_one_lane_stays_blind_to_its_map(service, tmp_path):
+    (tmp_path / "notes.md").write_text("Admins are trusted.")
+    proposed = [
+        {"name": "Order lookup", "focus": "Is the id checked?", "paths": ["orders.py"]},
+        {"name": "\x1b[2J", "focus": "Anything else?", "paths": ["no/such/**"]},
+    ]
+    model = ScriptedModel(lanes={"planner": [answers(summary="Customers attack orders.", lanes=proposed)]})
+
+    report = await run_audit(service, model=model, context=tmp_path / "notes.md")
+
+    assert {"narrow-1-order-lookup", "narrow-2-2j"} < set(report.lanes)
+    hunters = [prompt for prompt in model.requests if prompt.role is Role.HUNT]
+    assert [prompt.lane for prompt in hunters if "Customers attack orders." not in prompt.brief] == ["blind"]
+    assert all("Admins are trusted." in prompt.body["system"][0]["text"] for prompt in model.requests)
+
+
+async def test_given_lanes_run_as_given_with_no_planner_or_sweep(large):
+    report = await run_audit(large, ["injection"], model=ScriptedModel(calls("read_file", path="e/run.py")))
+
+    assert (list(report.lanes), report.complete, report.coverage.lines_read) == (["injection"], True, 6)
+    assert report.coverage.files["a/m0.py"].unread_functions[:1] == ["a0_0"]
+
+
+async def test_deep_hunts_variants_until_a_round_finds_nothing_new(service):
+    second = reports("images.py", 5, title="Shell injection", description="A name reaches the shell.")
+    model = ScriptedModel(lanes={"blind": [reports("orders.py", 5)], "variants-*": [second]})
+
+    report = await run_audit(service, model=model, tier="deep")
+
+    assert [name for name in report.lanes if name.startswith("variants")] == ["variants-1", "variants-2"]
+    assert [finding.verdict for finding in report.findings] == ["confirmed"] * 2
+
+
+async def test_a_lane_over_its_share_goes_on_only_with_what_others_left(service):
+    model = ScriptedModel(forever(calls("read_file", path="orders.py")))
+
+    report = await run_audit(service, model=model, tier="quick", max_usd=0.6, concurrency=1, verify=False)
+
+    first = next(iter(report.lanes.values()))
+    assert all(lane.turns for lane in report.lanes.values())
+    assert first.ending is Ending.WRAPPED_UP
