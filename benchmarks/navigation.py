@@ -136,7 +136,8 @@ async def compare_sizes(lane, folder, functions):
         text, _ = await lane.call("investigate_method", naming(function))
         callees = [edge for edge in index.callees(function) if edge.certainty == "resolved"]
         files = {function.path, *(edge.callee.path for edge in callees if edge.kind == "modifier")}
-        search = sum(map(len, ripgrep(folder, "-F", "-w", "-e", function.name)[0].splitlines(keepends=True)[:50]))
+        found, _ = ripgrep(folder, "--max-columns=240", "--sort=path", "-F", "-w", "-e", function.name)
+        search = sum(map(len, found.splitlines(keepends=True)[:50]))
         headers = sum(len(f"{d.path}:{d.line}:{d.signature}\n") for d in {edge.callee for edge in callees})
         related = {edge.callee.path for edge in callees} | {edge.caller.path for edge in index.callers(function)}
         shown = {path for path in related if path in text}

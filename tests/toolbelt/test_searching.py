@@ -135,3 +135,12 @@ async def test_a_dependency_is_searched_only_when_it_is_named(lane_with):
     assert await search(lane, "eval", path="node_modules/pad") == [("node_modules/pad/src/index.js", 1)]
     assert "node_modules/" in await lane("list_modules")
     assert "src/" in await lane.error("get_module_skeletons", module="node_modules/pad")
+
+
+async def test_a_large_repository_gives_its_matches_in_order(lane_with):
+    filler = f"key: {'value ' * 15}\n" * 2_000
+    lane = lane_with({f"part_{n:02}.yml": filler + "needle: 1\n" * (n % 5 == 0) for n in range(11)})
+
+    assert await search(lane, r"ne+dle") == [(f"part_{n:02}.yml", 2_001) for n in (0, 5, 10)]
+    assert await search(lane, r"ne+dle", path="part_1*") == [("part_10.yml", 2_001)]
+    assert "or more matches" in await lane("search_code", pattern="key")

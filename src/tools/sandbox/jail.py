@@ -55,7 +55,7 @@ def command_line(command: str, limits: Limits, repository: Path) -> list[str]:
     line += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/repo"]
 
     rlimits = f"--nproc={limits.processes} --data={limits.memory_mb * MB} --fsize={limits.disk_mb * MB} --core=0"
-    shell = f"bash -c 'echo {READY.decode().strip()}; eval \"$0\"'"
+    shell = f"bash -c 'echo {READY.decode().strip()}; exec bash -c \"$0\"'"
     script = f'tar -xmf - && exec prlimit {rlimits} {shell} "$1" </dev/null'
     return [*line, "/bin/sh", "-c", script, "sh", command]
 

@@ -1,7 +1,9 @@
 """Finding the lines that match a pattern, in time linear in the source whatever the pattern."""
 
+import os
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import accumulate
 from threading import Lock
@@ -15,7 +17,8 @@ from ...errors import ToolError
 from ..repository import Snapshot, Source, Standing
 from .page import remark
 
-BLOCK_CHARS = 1_000_000
+BLOCK_CHARS = 500_000
+SCOUTS = min(4, os.cpu_count() or 1)
 MAX_PROGRAM_SIZE = 5_000
 """Matching cannot be stopped within a block, and at its worst it takes a step for each byte and instruction."""
 
@@ -56,21 +59,25 @@ class Block:
         texts = [f"{source.text.removesuffix(chr(10))}\n".encode() for source in sources]
         return cls(sources, b"".join(texts), [0, *accumulate(map(len, texts))])
 
-    def hits(self, pattern: Any, wanted: Callable[[str], bool]) -> Iterator[Hit]:
-        text, position, counted_to, line = self.text, 0, 0, 1
+    def find(self, pattern: Any, position: int = 0) -> int | None:
         # The last line break is left out, or an empty match after it would be a line that is not there.
-        while position < len(text) and (match := pattern.search(text, position, len(text) - 1)):
-            at = match.start()
+        match = position < len(self.text) and pattern.search(self.text, position, len(self.text) - 1)
+        return match.start() if match else None
+
+    def hits(self, pattern: Any, wanted: Callable[[str], bool], at: int | None) -> Iterator[Hit]:
+        """The matching lines, given where the first match is."""
+        text, counted_to, line = self.text, 0, 1
+        while at is not None:
             file = bisect_right(self.starts, at) - 1
             if not wanted(self.sources[file].path):
-                position = self.starts[file + 1]
+                at = self.find(pattern, self.starts[file + 1])
                 continue
             if counted_to <= self.starts[file]:
                 counted_to, line = self.starts[file], 1
             line += text.count(b"\n", counted_to, at)
             column = len(text[text.rfind(b"\n", 0, at) + 1 : at].decode(errors="replace"))
             yield Hit(self.sources[file], line, column)
-            counted_to, position = at, text.index(b"\n", at) + 1
+            counted_to, at = at, self.find(pattern, text.index(b"\n", at) + 1)
 
 
 class Corpus:
@@ -89,9 +96,12 @@ class Corpus:
 
     def hits(self, pattern: Any, wanted: Callable[[str], bool]) -> Iterator[Hit]:
         """One hit for each matching line of the wanted paths. To be run in a worker thread."""
-        for block in self._blocks:
-            check_cancelled()
-            yield from block.hits(pattern, wanted)
+        # A rare pattern is the slow kind, as it never fills a page. Other cores run ahead to each block's first match.
+        with ThreadPoolExecutor(SCOUTS) as scouts:
+            each = scouts.map if len(self._blocks) > 2 else map
+            for block, first in each(lambda block: (block, block.find(pattern)), self._blocks):
+                check_cancelled()
+                yield from block.hits(pattern, wanted, first)
 
 
 _corpora: WeakKeyDictionary[Snapshot, tuple[Corpus, Corpus]] = WeakKeyDictionary()

@@ -89,7 +89,7 @@ def facts(definition: Definition) -> str:
     # Of a public function, the signature says why it is an entry point.
     why = "" if definition.entry == f"{definition.visibility} function" else f": {definition.entry}"
     known = {
-        "guards": [guard for guard in definition.guards if guard not in definition.signature],
+        "guards": [guard for guard in definition.guards if guard not in definition.signature + why],
         "writes": definition.writes,
         "calls out": definition.external_calls,
     }
