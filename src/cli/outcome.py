@@ -27,10 +27,12 @@ def advise(report: Report, folder: Path, flags: Sequence[str] = ()) -> None:
     endings = {lane.ending for lane in report.lanes.values() if not lane.ending.complete}
     if Ending.REFUSED in endings:
         log.warning("A refused lane is not tried again. Audit its part anew, with another focus or --model.")
-    if Ending.OUT_OF_MONEY in endings:
-        log.warning("To go on with a higher cap: %s", resume_command(folder, "--max-usd", _next_cap(report), *flags))
-    elif endings != {Ending.REFUSED} or report.interrupted:
+    # A cap that is too low need not stop any lane: it may have kept part of the scope out of the plan.
+    cut_short = report.interrupted or bool(endings - {Ending.REFUSED})
+    if cut_short and Ending.OUT_OF_MONEY not in endings:
         log.warning("To go on: %s", resume_command(folder, *flags))
+    elif cut_short or report.usd_to_finish or not endings:
+        log.warning("To go on with a higher cap: %s", resume_command(folder, "--max-usd", _next_cap(report), *flags))
 
 
 def resume_command(folder: Path, *flags: str) -> str:

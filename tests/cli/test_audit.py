@@ -135,6 +135,16 @@ def test_the_advice_of_a_run_that_ran_out_of_money_completes_it(laneaudit, serve
     assert (stopped.code, resumed.code, len(resumed.json["findings"])) == (3, 0, 1)
 
 
+def test_the_advice_of_a_plan_that_the_cap_cut_short_completes_it(laneaudit, serve, make_repo):
+    serve()
+    body = "".join(f"    total += weigh(order, {number}, 'a long enough argument')\n" for number in range(700))
+    repo = make_repo({f"part{number}/code.py": f"def f(order, total):\n{body}" for number in range(6)})
+
+    stopped = laneaudit("audit", repo, "--tier", "quick", "--max-usd", "0.25")
+
+    assert (stopped.code, laneaudit(*advice(stopped)).code) == (3, 0)
+
+
 def test_the_advice_after_an_outage_completes_the_run_and_keeps_the_gate(laneaudit, serve, app):
     api = serve(FLAW, faults=[None, Fault.NO_CREDIT])
 
