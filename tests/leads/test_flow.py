@@ -160,6 +160,7 @@ class Pages {
     @GetMapping("/page")
     String page(@RequestParam String name, @RequestParam int size) {
         String path = "pages/" + name;
+        for (;;);
         new File("sizes/" + size);
         return read(new File(path));  // lead: path-traversal
     }

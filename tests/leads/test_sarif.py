@@ -125,6 +125,11 @@ def test_a_comment_in_the_audited_code_cannot_suppress_a_result(read):
     assert len(read(result(suppressions=[{"kind": "inSource"}]))) == 1
 
 
+def test_an_unknown_level_is_refused_and_not_guessed(read):
+    with pytest.raises(SetupError, match=r"results\.0\.level"):
+        read(result(level="fatal"))
+
+
 def test_results_about_other_code_are_refused(read):
     with pytest.raises(SetupError, match=r"names a file of .*other\.py"):
         read(result("elsewhere/other.py"))

@@ -45,7 +45,7 @@ class Flow:
         self._scopes: dict[int, dict[bytes, list[_Assignment]]] = {}
 
     @cached_property
-    def sources(self) -> set[Node]:
+    def _sources(self) -> set[Node]:
         spans = self._language.sources.spans(self._text.code)
         return {syntax.node_at(self._root, span) for span in spans if not syntax.in_string(self._root, span[0])}
 
@@ -64,7 +64,7 @@ class Flow:
                     trace.variable = True
                     continue
                 trace.callees.append(callee)
-            if node in self.sources:
+            if node in self._sources:
                 self._note_input(trace, node)
             elif node.type in syntax.NAMES or node.type in syntax.MEMBERS:
                 stack += self._follow(node, trace)
@@ -97,18 +97,17 @@ class Flow:
         if self._language.trusted_parameters.search(self._code(parameter)):
             return
         body = syntax.field(function, "body") or function
-        if self._language.handlers.search(
-            self._text.code[syntax.with_decorators(function).start_byte : body.start_byte]
-        ):
+        head = self._text.code[syntax.with_decorators(function).start_byte : body.start_byte]
+        if self._language.handlers.search(head):
             self._note_input(trace, parameter)
         else:
-            trace.parameters.add((self.line(syntax.field(function, "name", "declarator") or function), *which))
+            trace.parameters.add((self._line(syntax.field(function, "name", "declarator") or function), *which))
 
     def _note_input(self, trace: Trace, node: Node) -> None:
         trace.variable = True
-        trace.input_line = trace.input_line or self.line(node)
+        trace.input_line = trace.input_line or self._line(node)
 
-    def line(self, node: Node) -> int:
+    def _line(self, node: Node) -> int:
         return self._text.line_at(node.start_byte)
 
     def _assignments(self, scope: Node) -> dict[bytes, list[_Assignment]]:
@@ -138,7 +137,8 @@ class Flow:
 
 
 def _sides(assignment: Node) -> tuple[Node, Node]:
-    first, last = assignment.named_children[0], assignment.named_children[-1]
+    parts = assignment.named_children or [assignment]  # `for (;;);` has none
+    first, last = parts[0], parts[-1]
     if alias := syntax.field(assignment, "alias"):
         return alias, first
     target = syntax.field(assignment, "left", "name", "pattern", "declarator") or first
@@ -165,6 +165,5 @@ def _always_precedes(value: Node, use: Node) -> bool:
 
 def _is_comprehension_source(value: Node, use: Node) -> bool:
     clause = value.parent
-    return bool(
-        clause and clause.type == "for_in_clause" and clause.parent and clause.parent.start_byte < use.start_byte
-    )
+    comprehension = clause.parent if clause and clause.type == "for_in_clause" else None
+    return comprehension is not None and comprehension.start_byte < use.start_byte

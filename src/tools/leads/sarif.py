@@ -5,10 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Set
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 from urllib.parse import unquote
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
 
 from ...errors import SetupError
@@ -21,6 +21,8 @@ MAX_TITLE_CHARS = 200
 MAX_TEXT_CHARS = 2_000
 _BY_LEVEL = {"error": Severity.HIGH, "note": Severity.LOW, "none": Severity.INFO}
 _BY_SCORE = {9.0: Severity.CRITICAL, 7.0: Severity.HIGH, 4.0: Severity.MEDIUM, 0.1: Severity.LOW}
+
+_Level = Annotated[Literal["", "none", "note", "warning", "error"], BeforeValidator(lambda v: str(v).strip().lower())]
 
 
 class _Object(BaseModel):
@@ -62,7 +64,7 @@ class _Relationship(_Object):
 
 
 class _Configuration(_Object):
-    level: str = ""
+    level: _Level = ""
 
 
 class _Rule(_Object):
@@ -117,7 +119,7 @@ class _Result(_Object):
     rule: _Reference = _optional(_Reference)
     kind: str = "fail"
     baseline_state: str = ""
-    level: str = ""
+    level: _Level = ""
     message: _Message = _optional(_Message)
     locations: list[_Location] = []
     taxa: list[_Reference] = []
@@ -236,7 +238,7 @@ def _severity(result: _Result, rule: _Rule) -> Severity:
         return next((severity for floor, severity in _BY_SCORE.items() if float(stated) >= floor), Severity.INFO)
     if stated in list(Severity):
         return Severity(stated)
-    return _BY_LEVEL.get((result.level or rule.default_configuration.level).lower(), Severity.MEDIUM)
+    return _BY_LEVEL.get(result.level or rule.default_configuration.level, Severity.MEDIUM)
 
 
 def _cwe(result: _Result, rule: _Rule) -> str | None:

@@ -74,11 +74,8 @@ def node_at(root: Node, span: Span) -> Node:
 def in_string(root: Node, offset: int) -> bool:
     """Whether the byte is part of a string's text, as opposed to its opening quote or code within it."""
     node = node_at(root, (offset, offset + 1))
-    return (
-        node.type in _TEXTS
-        and node.type != "string_start"
-        and not (node.type[-7:] == "literal" and node.start_byte == offset)
-    )
+    opens = node.type == "string_start" or (node.type.endswith("literal") and node.start_byte == offset)
+    return node.type in _TEXTS and not opens
 
 
 def ancestors(node: Node | None) -> Iterator[Node]:
