@@ -53,7 +53,7 @@ def cautions(report: Report) -> list[str]:
 
 
 def tally(report: Report) -> str:
-    """Such as "3 findings (1 high, 2 low), 1 rejected". It never calls an incomplete audit clean."""
+    """Such as "3 findings (1 high, 2 low); 1 rejected". It never calls an incomplete audit clean."""
     severities = Counter(finding.severity for finding in report.findings)
     if severities:
         each = ", ".join(f"{severities[severity]:,} {severity}" for severity in Severity if severity in severities)
@@ -66,7 +66,7 @@ def tally(report: Report) -> str:
         "fixed since the baseline": report.fixed,
         "in the baseline with unknown status": report.unknown,
     }
-    return ", ".join([found, *(f"{len(items):,} {label}" for label, items in others.items() if items)])
+    return "; ".join([found, *(f"{len(items):,} {label}" for label, items in others.items() if items)])
 
 
 def bill(report: Report) -> str:

@@ -116,6 +116,15 @@ async def test_the_waterfall_works_by_keyboard_and_by_mouse(visit, make_report, 
     await expect(page.locator("#axis")).not_to_contain_text("Zoomed")
 
 
+async def test_without_a_trace_file_the_steps_are_there_without_times(visit, make_report):
+    turns = {"injection": [Turn(number=1, steps=[Step(name="read_notes", arguments={}, result="No notes.")])]}
+
+    page = await visit(make_report(), turns, "#step-3")
+
+    await expect(page.locator("#inspector")).to_contain_text("No notes.")
+    await expect(page.locator("#trace")).to_contain_text("times and tokens are missing")
+
+
 async def test_a_long_trace_draws_only_the_rows_in_view(visit, make_report, write_trace, tmp_path):
     page = await visit(make_report(), write_trace(tmp_path, turns=500), "#trace")
 

@@ -105,5 +105,6 @@ def left_out(gaps: Sequence[wording.Gap], width: int) -> Iterator[Line]:
     if gaps:
         yield from (BLANK, [("Left out", "bold")])
     for gap in gaps:
-        names = wording.some(gap.names, _NAMES if gap.serious else 2)
-        yield from wrapped(f"{gap.heading}: {names}", width, "  - ", "" if gap.serious else "dim")
+        if gap.serious:
+            yield from wrapped(f"{gap.heading}: {wording.some(gap.names, _NAMES)}", width, "  - ")
+    yield from wrapped(", ".join(gap.heading for gap in gaps if not gap.serious), width, "  - ", "dim")

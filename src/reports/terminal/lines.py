@@ -14,6 +14,7 @@ Line = Sequence[tuple[str, str]]
 
 BLANK: Line = ()
 MAX_WIDTH = 120
+_SEGMENTS_PER_WRITE = 1_000
 
 
 def print_lines(lines: Iterable[Line], console: Console) -> None:
@@ -22,6 +23,9 @@ def print_lines(lines: Iterable[Line], console: Console) -> None:
     for line in lines:
         segments += [Segment(plain(text), Style.parse(style) if style else None) for text, style in line]
         segments.append(Segment.line())
+        if len(segments) > _SEGMENTS_PER_WRITE:
+            console.print(Segments(segments), crop=False, end="")
+            segments = []
     console.print(Segments(segments), crop=False, end="")
 
 

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 
 from .. import wording
@@ -37,19 +36,17 @@ def _plan(plan: "Plan", width: int) -> Iterator[Line]:
 
 
 def _lanes(plan: "Plan") -> Iterator[Line]:
-    rows = [["lane", "model", "files", "lines", "turns", "calls", "likely", "worst"]]
+    """Names go last, because they can be long."""
+    rows = [["files", "lines", "turns", "calls", "likely", "worst", "model", "lane"]]
     for lane in plan.lanes[:_LANES]:
         sizes = [f"{size:,}" for size in (len(lane.paths), lane.lines, lane.max_turns, lane.max_tool_calls)]
         costs = [f"${cost:,.2f}" for cost in (lane.likely_usd, lane.worst_usd)]
-        rows.append([one_line(lane.name), one_line(lane.model), *sizes, *costs])
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    for number, (name, model, *figures) in enumerate(rows):
+        rows.append([*sizes, *costs, one_line(lane.model), one_line(lane.name)])
+    *widths, model_width, _ = (max(map(len, column)) for column in zip(*rows, strict=True))
+    for number, (*figures, model, name) in enumerate(rows):
         style = "" if number else "dim"
-        yield [
-            (f"  {set_cell_size(name, widths[0])}", style),
-            (f"  {set_cell_size(model, widths[1])}", "dim"),
-            ("".join(f"  {figure:>{cells}}" for figure, cells in zip(figures, widths[2:], strict=True)), style),
-        ]
+        numbers = "".join(f"  {figure:>{width}}" for figure, width in zip(figures, widths, strict=True))
+        yield [(numbers, style), (f"  {model:<{model_width}}  ", "dim"), (name, style)]
     if len(plan.lanes) > _LANES:
         yield [(f"  and {len(plan.lanes) - _LANES:,} more, which --format json lists", "dim")]
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len
 from rich.console import Console
 
 from ...errors import SetupError
@@ -38,8 +38,9 @@ def _tree(audit: Node, *, ascii_only: bool) -> Iterator[Line]:
     def row(guide: str, node: Node, note: str) -> Line:
         style = "" if node.kind == "turn" else "bold"
         name, bill = one_line(node.name), node.bill
-        # A lane's name is never cut, because it is what one types to see its turns.
-        name = set_cell_size(name, max(cell_len(name), cells - len(guide)))
+        # A long name gets a line to itself and is never cut, because it is what one types to see the lane's turns.
+        spare = cells - len(guide) - cell_len(name)
+        name += " " * spare if spare >= 0 else "\n" + " " * cells
         cached = f"{bill.cache_read_tokens / bill.input_tokens:.0%}" if bill.input_tokens else "-"
         figures = _columns(
             _time(node),

@@ -151,7 +151,7 @@ sections.trace = () => {
     if (!step?.kind) return;
     for (let node = step; node; node = node.parent) node.open = true;
     relist();
-    viewport.scrollTop = listed.indexOf(step) * ROW_PX - viewport.clientHeight / 2;
+    viewport.scrollTop = (listed.indexOf(step) - 6) * ROW_PX;
     selected = step;
     zoom(audit);
     scrollTo(0, 0);
