@@ -1,7 +1,9 @@
 """From a snapshot to its index: read each file, follow imports into dependencies, link, and cache the outcome."""
 
+import gc
 import marshal
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
 
 from ..parsing import Cache, Pool, language_of
@@ -24,11 +26,28 @@ MAX_DEPENDENCY_CHARS = 6_000_000
 
 def build_index(snapshot: "Snapshot") -> Index:
     """Index the project's source files, and its installed dependencies as far as imports lead."""
+    with _collector_paused():
+        return Index(_graph_of(snapshot))
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Millions of small objects are made and none is garbage yet. Searching them for cycles would double the time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+def _graph_of(snapshot: "Snapshot") -> Graph:
     sources = [source for _, source in sorted(snapshot.sources.items()) if _is_code(source)]
     cache = Cache(__name__)
     key = cache.key(snapshot.name, *sorted(snapshot.sources), *(source.digest for source in sources))
     if (cached := cache.read([key]).get(key)) and (graph := _if_current(cached, Files(snapshot))):
-        return Index(graph)
+        return graph
     files = Files(snapshot)
     with closing(Pool(read_facts)) as pool:
         graph = Graph([], [], {}, {}, {}, [], pool.failures, [])
@@ -37,7 +56,7 @@ def build_index(snapshot: "Snapshot") -> Index:
         Linker(*languages.popitem(), graph).link()
     if pool.repeatable:
         cache.write({key: marshal.dumps((files.digests, files.listings, tuple(graph)))})
-    return Index(graph)
+    return graph
 
 
 def _is_code(source: "Source") -> bool:

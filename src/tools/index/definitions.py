@@ -7,6 +7,8 @@ CLASSES = frozenset({"class", "interface", "struct", "enum", "trait", "contract"
 
 
 class Definition(NamedTuple):
+    """A function, a class or another named part of the code."""
+
     path: str
     name: str
     qualified: str
@@ -42,6 +44,8 @@ class Definition(NamedTuple):
 
 
 class Edge(NamedTuple):
+    """One place where `caller` calls `callee`, or may."""
+
     caller: Definition
     callee: Definition
     line: int

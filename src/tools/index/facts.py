@@ -127,3 +127,21 @@ def opened_at(start_byte: int) -> Expression:
 def supplied(callee: Expression, argument: int, parameter: int) -> Expression:
     """What `callee` passes as `parameter` to the lambda that it is given as `argument`."""
     return None if callee is None else ("supplied", callee, argument, parameter)
+
+
+def passed(position: int, name: str) -> Expression:
+    """A parameter with no declared type: an instance of the class that its function's callers agree on."""
+    return ("passed", position, name)
+
+
+def keyword(name: str, value: Expression) -> Expression:
+    """An argument that is given by name."""
+    return None if value is None else ("keyword", value, name)
+
+
+def last_name(expression: Expression) -> str:
+    """The `f` of `f`, of `a.f` and of `key=a.f`; or else empty."""
+    if isinstance(expression, tuple):
+        how = expression[0]
+        return expression[2] if how == "member" else last_name(expression[1]) if how == "keyword" else ""
+    return expression if isinstance(expression, str) else ""

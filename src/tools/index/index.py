@@ -7,6 +7,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
+from json.encoder import encode_basestring_ascii as _string
 
 from .definitions import CallSite, Definition, Edge
 from .graph import Graph
@@ -110,21 +111,20 @@ class Index:
 
     def to_json(self) -> str:
         """The output of `laneaudit index --format json`."""
-        places = [{"path": d.path, "name": d.name, "line": d.line} for d in self._numbered]
-        shown = [field for field in Definition._fields if field != "parent"]
-        return json.dumps(
-            {
-                "definitions": [dict(zip(shown, d, strict=False)) for d in self._numbered if d.kind != "module"],
-                "edges": [
-                    {"caller": places[a], "callee": places[b], "line": line, "kind": kind, "certainty": certainty}
-                    for a, b, line, kind, certainty in self._graph.edges
-                ],
-                "imports": self._graph.imports,
-                "unresolved_imports": self.unresolved_imports,
-                "unparsed": self.unparsed,
-            },
-            check_circular=False,
+        # Each place is encoded once, however many edges it is in.
+        places = [f'{{"path":{_string(d.path)},"name":{_string(d.name)},"line":{d.line}}}' for d in self._numbered]
+        edges = ",".join(
+            f'{{"caller":{places[a]},"callee":{places[b]},"line":{line},"kind":"{kind}","certainty":"{certainty}"}}'
+            for a, b, line, kind, certainty in self._graph.edges
         )
+        rest = {
+            "entry_points": [
+                {"path": d.path, "name": d.name, "line": d.line, "why": d.entry} for d in self.entry_points
+            ],
+            "unresolved_imports": self.unresolved_imports,
+            "unparsed": self.unparsed,
+        }
+        return f'{{"edges":[{edges}],{json.dumps(rest, separators=(",", ":"))[1:]}'
 
     def _edge(self, number: int) -> Edge:
         caller, callee, line, kind, certainty = self._graph.edges[number]

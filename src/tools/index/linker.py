@@ -1,13 +1,13 @@
 """Asks a language's resolver about every call, and writes the answers into the graph."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from .facts import Call, Expression
+from .facts import Call, Expression, last_name
 from .graph import Graph
 from .resolver import Resolver
-from .values import File, Functions, Inherited, Scope, Signature, Value
+from .values import File, Functions, Inherited, Instance, Scope, Signature, Value
 
 MAX_GUESSES = 3
 """A method call on an unknown receiver gets `possible` edges if this few methods have its name."""
@@ -22,7 +22,8 @@ class Linker:
         self._graph = graph
         self._edges: dict[tuple[int, int, int], tuple[str, str]] = {}
         self._methods: dict[str, list[Scope]] = defaultdict(list)
-        self._function_names: set[str] = set()
+        self._function_names: Counter[str] = Counter()
+        self._free_names: set[str] = set()
         self._descendants: dict[Scope, list[Scope]] = defaultdict(list)
         self._overrides: dict[tuple[Scope, Scope], list[Scope]] = {}
         self._notes: dict[Scope, dict[str, dict[str, None]]] = {}
@@ -50,7 +51,9 @@ class Linker:
     def _enter(self, scope: Scope) -> None:
         name = scope.outline.name
         if scope.is_callable or scope.is_class:
-            self._function_names.add(name)
+            self._function_names[name] += 1
+        if scope.kind == "function" or (scope.is_callable and self._resolver.implicit_this):
+            self._free_names.add(name)
         if scope.is_callable and not scope.file.dependency and scope.kind == "method":
             self._methods[name].append(scope)
         if scope.is_class and scope.head is scope:
@@ -63,14 +66,20 @@ class Linker:
         _, at, line, kind, callee, arguments = call
         resolver = self._resolver
         for argument in (callee,) if kind == "reference" else arguments:
-            if _last_name(argument) in self._function_names:
+            # Outside a class body, a bare name that only methods have is a variable.
+            known = self._free_names if type(argument) is str and not scope.is_type else self._function_names
+            if argument and ((name := last_name(argument)) in known or name in scope.file.scopes[0].names):
                 value = resolver.evaluate(argument, scope, at)
                 if isinstance(value, Functions):
                     self._add(scope, value.scopes[:MAX_TARGETS], line, "reference", "possible")
         if callee is None or kind not in ("call", "constructor", "modifier"):
             return
-        target = resolver.invoked(resolver.evaluate(callee, scope, at))
-        if isinstance(target, Functions):
+        named = resolver.evaluate(callee, scope, at)
+        target = resolver.invoked(named)
+        if isinstance(target, Functions) and isinstance(named, Instance):
+            # A declared type seldom says that nothing but this callable object can stand there.
+            self._add(scope, target.scopes, line, kind, "possible")
+        elif isinstance(target, Functions):
             self._link_functions(scope, target, call, kind)
         elif isinstance(target, Scope) and target.is_class:
             if kind != "call" or resolver.constructs_by_call:
@@ -85,13 +94,14 @@ class Linker:
         _, at, line, _, callee, arguments = call
         chosen = self._resolver.choose(functions, arguments, scope, at)
         if len(chosen) > MAX_TARGETS:
-            return self._leave(scope, line, _last_name(callee))
+            return self._leave(scope, line, last_name(callee))
         undecided = len(chosen) > 1 and self._resolver.overloads
         self._add(scope, chosen, line, kind, "possible" if undecided else "resolved")
         if functions.receiver in self._descendants:
-            overrides = [found for function in chosen for found in self._overrides_of(function, functions.receiver)]
+            common = [function for function in chosen if self._function_names[function.outline.name] > 1]
+            overrides = [found for function in common for found in self._overrides_of(function, functions.receiver)]
             if len(overrides) > MAX_TARGETS:
-                return self._leave(scope, line, _last_name(callee))
+                return self._leave(scope, line, last_name(callee))
             self._add(scope, overrides, line, kind, "possible")
         return None
 
@@ -124,8 +134,9 @@ class Linker:
         return len(ours) == len(theirs) and all(a == b or None in (a, b) for a, b in zip(ours, theirs, strict=True))
 
     def _guess(self, scope: Scope, line: int, callee: Expression) -> None:
-        name = _last_name(callee)
-        methods = () if isinstance(callee, str) else self._methods.get(name, ())
+        name = last_name(callee)
+        hopeless = isinstance(callee, str) or name in self._resolver.builtin_methods
+        methods = () if hopeless else self._methods.get(name, ())
         if 0 < len(methods) <= MAX_GUESSES:
             self._add(scope, methods, line, "call", "possible")
         else:
@@ -181,9 +192,3 @@ class Linker:
             tuple(notes.get("external_calls", ())),
             parent.number if parent and parent.kind != "module" else -1,
         )
-
-
-def _last_name(expression: Expression) -> str:
-    if isinstance(expression, tuple):
-        return str(expression[2]) if expression[0] == "member" else ""
-    return expression if isinstance(expression, str) else ""

@@ -11,6 +11,8 @@ from .values import MISSING, File, Functions, Instance, Missing, Scope, Value, W
 END = 1 << 62
 """A byte after every binding."""
 MAX_BINDINGS_TRIED = 6
+MAX_OVERLOADS = 500
+MAX_WILDCARDS = 1000
 MAX_ANCESTORS = 100
 
 
@@ -29,6 +31,7 @@ class Names:
         self._members: dict[tuple[Scope, str, int], Value | Missing] = {}
         self._exports: dict[tuple[Scope, str], Value | Missing] = {}
         self._wildcards: dict[Scope, list[Scope]] = {}
+        self._parameters: dict[Scope, list[Value]] = {}
         self._lineages: dict[Scope, list[Scope]] = {}
 
     def evaluate(self, expression: Expression, scope: Scope, at: int = END) -> Value:
@@ -48,7 +51,7 @@ class Names:
         for scope in scopes:
             if scope.outline.owner is not None and scope.parent:
                 self._extend(scope, scope.parent)
-        for cache in self._values, self._members, self._exports, self._wildcards, self._lineages:
+        for cache in self._values, self._members, self._exports, self._wildcards, self._parameters, self._lineages:
             cache.clear()
 
     def _extend(self, extension: Scope, parent: Scope) -> None:
@@ -118,7 +121,7 @@ class Names:
         if (scope, name) not in self._exports:
             for source in self.wildcards(scope):
                 found = self.inherit(source, name) if source.is_type else self.own(source, name)
-                if found is not MISSING:
+                if found is not MISSING and found is not None:
                     break
             if found is MISSING and self._wildcards[scope] is _PENDING:
                 return found
@@ -132,7 +135,7 @@ class Names:
             for importer in reached:
                 for expression in importer.outline.wildcards:
                     source = self.evaluate(expression, importer)
-                    if isinstance(source, Scope) and source not in seen:
+                    if isinstance(source, Scope) and source not in seen and len(seen) <= MAX_WILDCARDS:
                         seen.add(source)
                         reached.append(source)
             self._wildcards[scope] = reached[1:]
@@ -163,8 +166,10 @@ class Names:
         return found
 
     def parameter_types(self, function: Scope) -> list[Value]:
-        start = function.outline.start_byte
-        return [self.evaluate(parameter, function, start) for parameter, _ in function.outline.parameters]
+        if function not in self._parameters:
+            types, start = function.outline.parameters, function.outline.start_byte
+            self._parameters[function] = [self.evaluate(parameter, function, start) for parameter, _ in types]
+        return self._parameters[function]
 
     def bases(self, of: Scope) -> list[Scope]:
         found = []
@@ -191,23 +196,29 @@ class Names:
         count = len(bindings)
         if bindings[-1][0] > at:
             count = bisect_right(bindings, at, key=itemgetter(0))
-            if not count and in_order:
+            if not count and in_order and scope.parent:
                 return MISSING
             count = count or len(bindings)
-        scopes = scope.file.scopes
-        if count > 1 and (self.overloads or scope.is_type):
-            defined = tuple(scopes[e] for _, e, _ in bindings if isinstance(e, int) and scopes[e].is_callable)
-            if defined:
-                return Functions(defined if self.overloads else defined[-1:])
+        if count == 1:
+            return self._value(scope, bindings[0])
+        # Functions that are defined or imported under one name are overloads, or variants for different set-ups.
+        first = bindings[: min(MAX_OVERLOADS, bisect_right(bindings, 0, key=itemgetter(0)))]
+        hoisted = (self._value(scope, binding) for binding in first)
+        if functions := [function for value in hoisted if isinstance(value, Functions) for function in value.scopes]:
+            return Functions(tuple(dict.fromkeys(functions)))
         for binding in reversed(bindings[max(0, count - MAX_BINDINGS_TRIED) : count]):
-            if binding[1] is None:
-                continue
-            if (key := id(binding)) not in self._values:
-                self._values[key] = None  # for a name that is defined by itself
-                self._values[key] = self.evaluate(binding[1], scopes[binding[2]], binding[0] - 1 if binding[0] else END)
-            if (value := self._values[key]) is not None:
+            if (value := self._value(scope, binding)) is not None:
                 return value
         return None
+
+    def _value(self, scope: Scope, binding: Binding) -> Value:
+        at, expression, where = binding
+        if expression is None:
+            return None
+        if (key := id(binding)) not in self._values:
+            self._values[key] = None  # for a name that is defined by itself
+            self._values[key] = self.evaluate(expression, scope.file.scopes[where], at - 1 if at else END)
+        return self._values[key]
 
 
 _PENDING: list[Scope] = []

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 MAX_DEPTH = 24
+MAX_NESTING = 400
 MAX_QUOTED_CHARS = 400
 TYPES = CLASSES | {"extension", "object"}
 """The scopes whose names are members."""
@@ -57,10 +58,12 @@ class Reader:
         self.scope = -1
         """The innermost open scope."""
         self._ends: list[int] = []
+        self._levels: list[int] = []
         self._calls: list[Call] = []
         self._routes: list[Route] = []
         self._imports: dict[str, None] = {}
         self._declared: set[tuple[int, str]] = set()
+        self._paths: dict[bytes, Expression] = {}
         self._depth = 0
 
     def read(self, root: "Node", captures: dict[str, list["Node"]]) -> Facts:
@@ -89,7 +92,7 @@ class Reader:
         if node is None:
             return None
         if node.type in self.names:
-            return intern((node.text or b"").decode())
+            return intern(self.source[node.start_byte : node.end_byte].decode())
         if self._depth == MAX_DEPTH:
             return None
         self._depth += 1
@@ -106,7 +109,13 @@ class Reader:
 
     def selection(self, node: "Node", target: str, name: str) -> Expression:
         """`target.name`, from the node's fields of those names."""
-        return member(self.expression(node.child_by_field_name(target)), text(node.child_by_field_name(name)))
+        code = self.source[node.start_byte : node.end_byte]
+        if known := self._paths.get(code):
+            return known
+        found = member(self.expression(node.child_by_field_name(target)), text(node.child_by_field_name(name)))
+        if isinstance(found, tuple) and isinstance(found[1], str):  # which is the same wherever it stands
+            self._paths[code] = found
+        return found
 
     def dotted(self, names: Iterable[str], start: Expression = None) -> Expression:
         for name in list(names)[:MAX_DEPTH]:
@@ -116,6 +125,10 @@ class Reader:
     @property
     def outline(self) -> Outline:
         return self.outlines[self.scope]
+
+    @property
+    def _level(self) -> int:
+        return self._levels[self.scope] if self._levels else 0
 
     def around(self, kinds: frozenset[str] | set[str]) -> int | None:
         """The innermost open scope of one of these kinds."""
@@ -158,8 +171,9 @@ class Reader:
             line = name.start_point[0] + 1
             name = text(name)
         if signature is None and name:
-            stop = min(body.start_byte if body else node.end_byte, node.start_byte + 8 * MAX_QUOTED_CHARS)
-            signature = self.source[node.start_byte : stop].decode(errors="ignore")
+            signature = self.header(node, body)
+        if self._level > MAX_NESTING:
+            raise ValueError(f"scopes are nested more than {MAX_NESTING} deep")
         if kind == "function" and self.outline.kind in TYPES:
             kind = "method"
         lines = (line, min(line, first.start_point[0] + 1 if first else start), max(line, end + (end_column > 0)))
@@ -167,8 +181,23 @@ class Reader:
         described = (kind, name or "", self.scope, node.start_byte, lines, header, tuple(guards), entry, visibility)
         self.outlines.append(Outline(*described, owner, shared, list(bases), [], {}, []))
         self._ends.append((last or node).end_byte)
+        self._levels.append(self._level + 1)
         self.scope = len(self.outlines) - 1
         return self.scope
+
+    def header(self, node: "Node", body: "Node | None") -> str:
+        """The code of `node` up to `body`, without comments."""
+        start = node.start_byte
+        stop = min(body.start_byte if body else node.end_byte, start + 8 * MAX_QUOTED_CHARS)
+        code = self.source[start:stop]
+        pending = [node] if b"/" in code or b"#" in code else []
+        while pending:  # last first, so that the positions of the rest still hold
+            part = pending.pop()
+            if part.is_extra:
+                code = code[: part.start_byte - start] + code[part.end_byte - start :]
+            else:
+                pending += [inner for inner in part.children if inner.start_byte < stop]
+        return code.decode(errors="ignore")
 
     def define(self, name: str | None = None, *, getter: bool = False) -> None:
         """Make the scope just opened known in its parent. A getter's name stands for what it returns."""
@@ -241,7 +270,9 @@ class Reader:
         self._routes.append((self.scope, node.start_byte, handler, quoted(why), tuple(guards)))
 
     def on_block(self, node: "Node") -> None:
-        self.open(node, "block")
+        # A long `else if` chain nests without end.
+        if self._level < MAX_NESTING // 2:
+            self.open(node, "block")
 
     def on_reference(self, node: "Node") -> None:
         self.call(node, self.expression(node), kind="reference")

@@ -1,10 +1,12 @@
 """The second half of the resolver: what an expression is, and which overload a call means."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import ClassVar
 
 from .facts import ELEMENT, INVOKED, RETURNED, Expression
 from .files import Files
+from .inference import Inference
 from .names import END, Names
 from .values import (
     MISSING,
@@ -26,6 +28,8 @@ class Resolver(Names):
 
     constructs_by_call: ClassVar[bool] = False
     """Whether calling a class makes an instance. If not, it is a cast, and a reader marks constructor calls itself."""
+    builtin_methods: ClassVar[frozenset[str]] = frozenset()
+    """Names so common that, on an unknown receiver, they are no ground for a guess."""
     gives_element: ClassVar[frozenset[str]] = frozenset()
     """The methods of builtin containers that return an element."""
     gives_container: ClassVar[frozenset[str]] = frozenset()
@@ -34,6 +38,7 @@ class Resolver(Names):
     def __init__(self, files: Files) -> None:
         super().__init__()
         self.files = files
+        self._inference = Inference(self)
 
     def locate(self, specifier: str, importer: str) -> list[str] | None:
         """The files that an import means: an empty list if they are missing, None if they belong outside."""
@@ -49,11 +54,15 @@ class Resolver(Names):
         """What `expression` is, as seen from byte `at` of `scope`."""
         if isinstance(expression, str):
             return self.lookup(expression, scope, at)
-        if isinstance(expression, int):
-            return _as_value(scope.file.scopes[expression])
+        if not isinstance(expression, tuple):
+            return None if expression is None else _as_value(scope.file.scopes[expression])
+        if expression[0] == "member":
+            return self.member(self.evaluate(expression[1], scope, at), expression[2], scope)
         match expression:
-            case ("member", target, name):
-                return self.member(self.evaluate(target, scope, at), name, scope)
+            case ("passed", position, name):
+                return self._inference.parameter(scope, position, name)
+            case ("keyword", value, _):
+                return self.evaluate(value, scope, at)
             case ("instance", of):
                 return _instance_of(self.evaluate(of, scope, at))
             case ("result", callee, arguments):
@@ -95,10 +104,10 @@ class Resolver(Names):
         match target:
             case None:
                 return None
-            case Instance(of):
-                found = self.inherit(of, name)
+            case Instance():
+                found = self.inherit(target.of, name)
                 if isinstance(found, Functions):
-                    return Functions(found.scopes, of, found.given)
+                    return Functions(found.scopes, target.of, found.given)
             case Scope():
                 found = self.inherit(target, name) if target.is_type else self.exported(target, name)
             case str():
@@ -128,6 +137,8 @@ class Resolver(Names):
 
     def result(self, callee: Value, arguments: Sequence[Expression], scope: Scope, at: int) -> Value:
         match self.invoked(callee):
+            case None:
+                return None
             case Functions() as functions:
                 for function in self.choose(functions, arguments, scope, at):
                     if bindings := function.names.get(RETURNED):
@@ -175,7 +186,27 @@ class Resolver(Names):
 
     def ancestors(self, of: Scope) -> Iterable[Scope]:
         """The classes and interfaces through which an instance of a class can be called."""
-        return self.lineage(of)[1:]
+        return dict.fromkeys([*self.lineage(of)[1:], *self.satisfied(of)])
+
+    def methods(self, of: Scope) -> set[str]:
+        """The names by which a class satisfies an interface that it does not declare, where the language allows it."""
+        return set()
+
+    def satisfied(self, of: Scope) -> list[Scope]:
+        methods = set() if of.kind == "interface" else self.methods(of)
+        return [
+            found for name in sorted(methods) for found, needs in self._interfaces.get(name, ()) if needs <= methods
+        ]
+
+    @cached_property
+    def _interfaces(self) -> dict[str, list[tuple[Scope, set[str]]]]:
+        """By their longest method name, which few others have."""
+        interfaces: dict[str, list[tuple[Scope, set[str]]]] = {}
+        for file in self.modules.values():
+            for scope in file.scopes:
+                if scope.kind == "interface" and (methods := self.methods(scope)):
+                    interfaces.setdefault(max(sorted(methods), key=len), []).append((scope.head, methods))
+        return interfaces
 
     def effects(self, file: File) -> Iterable[tuple[Scope, str, str]]:
         """A function, "writes" or "external_calls", and an entry for that field of its Definition."""

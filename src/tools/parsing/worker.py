@@ -46,6 +46,7 @@ def serve(module: str, function: str) -> None:
                 except Exception as error:
                     reply = marshal.dumps((None, f"its analysis failed with {type(error).__name__}: {error}"))
                 send(replies, reply)
+            faulthandler.cancel_dump_traceback_later()
 
 
 def _limit_memory() -> None:

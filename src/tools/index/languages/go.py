@@ -106,7 +106,10 @@ class GoReader(Reader):
         if underlying is None:
             return
         kind = underlying.type.removesuffix("_type") if underlying.type in ("struct_type", "interface_type") else "type"
-        self.open(node, kind, name, signature=f"type {text(name)} {text(underlying) if kind == 'type' else kind}")
+        signature = f"type {text(name)} {text(underlying) if kind == 'type' else kind}"
+        # Files for different systems each define the type, and its methods may stand in any of them.
+        shared = self.key(text(name)) if self.outline.kind == "package" else None
+        self.open(node, kind, name, signature=signature, shared=shared)
         if node.type == "type_alias":
             self.bind(text(name), self.expression(underlying), into=self.outline.parent)
             return
@@ -275,26 +278,11 @@ class GoResolver(Resolver):
 
     def ancestors(self, of: Scope) -> Iterable[Scope]:
         """A type implements each interface whose methods it has. Embedding overrides nothing."""
-        if of.kind == "interface":
-            return []
-        methods = self._methods(of)
-        return [
-            found for name in sorted(methods) for found, wanted in self._interfaces.get(name, ()) if wanted <= methods
-        ]
+        return self.satisfied(of)
 
-    def _methods(self, of: Scope) -> set[str]:
+    def methods(self, of: Scope) -> set[str]:
         parts = [part for ancestor in self.lineage(of) for part in ancestor.parts]
         return {name for part in parts if part.kind in ("interface", "extension") for name in part.names}
-
-    @cached_property
-    def _interfaces(self) -> dict[str, list[tuple[Scope, set[str]]]]:
-        """By their longest method name, which few others have."""
-        interfaces: dict[str, list[tuple[Scope, set[str]]]] = {}
-        for file in self.modules.values():
-            for scope in file.scopes:
-                if scope.kind == "interface" and (methods := self._methods(scope)):
-                    interfaces.setdefault(max(sorted(methods), key=len), []).append((scope, methods))
-        return interfaces
 
 
 READER, RESOLVER = GoReader, GoResolver

@@ -26,6 +26,7 @@ _NAME_FIELDS = {
     "assignment_expression": "left",
 }
 _PASSED = frozenset({"identifier", "member_expression"})
+_TRACKED = _PASSED | {"this", "new_expression"}
 
 
 class _Handler(NamedTuple):
@@ -53,8 +54,7 @@ class JavaScriptReader(Expressions):
         outer, body = self.scope, node.child_by_field_name("body")
         if isinstance(name, Node) and name.type == "string":
             name = spelled[1:-1]
-        header = self.source[(holder or node).start_byte : (body or node).start_byte] if holder != node else None
-        signature = header[:4000].decode(errors="ignore") if header else None
+        signature = self.header(holder or node, body) if name else None
         entry = f"route {route}" if route else self._entry(node, spelled, guards) if name else ""
         self.open(
             node,
@@ -125,9 +125,9 @@ class JavaScriptReader(Expressions):
             if pattern.type == "this":
                 self.receivers[self.scope] = declared
                 continue
-            value = (
-                declared or self.field(node, "value") or facts.supplied(callee, argument, len(self.outline.parameters))
-            )
+            position = len(self.outline.parameters)
+            inferred = facts.supplied(callee, argument, position) if callee else facts.passed(position, "")
+            value = declared or self.field(node, "value") or inferred
             self.parameter("", declared)
             self.destructure(pattern, value, function.start_byte + 1, declared=declared is not None)
             if constructed is not None and node.start_byte < pattern.start_byte:  # `private x: X` is also a field
@@ -228,6 +228,13 @@ class JavaScriptReader(Expressions):
         value = facts.each(self.expression(source)) if of else facts.builtin()
         self.destructure(node.child_by_field_name("left"), value, (source or node).end_byte)
 
+    def on_narrowed(self, node: Node) -> None:
+        """In the body of `if (x instanceof T)`."""
+        test = child(node.parent.child_by_field_name("condition")) if node.parent else None
+        if test and (subject := test.child_by_field_name("left")) and subject.type == "identifier":
+            self.open(node, "block")
+            self.bind(text(subject), self.typed(test.child_by_field_name("right")), at=node.start_byte)
+
     def on_return(self, node: Node) -> None:
         self.returned(child(node))
 
@@ -243,7 +250,8 @@ class JavaScriptReader(Expressions):
         for position, argument in enumerate(given):
             if argument.type in FUNCTION_LITERALS:
                 self._suppliers[argument.start_byte] = (callee, position)
-        passed = tuple(self.expression(argument) for argument in given if argument.type in _PASSED)
+        passed = tuple(self.expression(argument) if argument.type in _TRACKED else None for argument in given)
+        passed = passed if any(passed) else ()
         self.call(function, callee, passed, "constructor" if node.type == "new_expression" else "call")
 
     def _route(self, function: Node, verb: str, given: list[Node]) -> None:
@@ -296,8 +304,11 @@ class JavaScriptReader(Expressions):
         elif module:
             self.outline.wildcards.append(module)
         elif declaration := node.child_by_field_name("declaration"):
-            if "default" in words:
-                self.bind(EXPORT + "default", self.field(declaration, "name"))
+            declaration = child(declaration) or node if declaration.type == "ambient_declaration" else declaration
+            for declared in children(declaration, "variable_declarator") or [declaration]:
+                name = text(declared.child_by_field_name("name"))
+                for bound in re.findall(r"[\w$]+", name):
+                    self.bind(EXPORT + ("default" if "default" in words else bound), bound)
         elif values := children(node):
             self.bind(EXPORT + "default" if "default" in words else WHOLE, self._value(values[-1]))
 

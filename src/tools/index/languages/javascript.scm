@@ -13,3 +13,6 @@
 (export_statement) @export
 (pair value: [(identifier) (member_expression)] @reference)
 (array (identifier) @reference)
+(if_statement
+  condition: (parenthesized_expression (binary_expression operator: "instanceof"))
+  consequence: (statement_block) @narrowed)

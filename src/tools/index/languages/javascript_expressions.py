@@ -1,5 +1,7 @@
 """The values, types and patterns of JavaScript and TypeScript."""
 
+from typing import cast
+
 from tree_sitter import Node
 
 from .. import facts
@@ -56,8 +58,8 @@ class Expressions(Reader):
                 left, right = self.field(node, "left"), self.field(node, "right")
                 return right if text(node.child_by_field_name("operator")) == "&&" else facts.either(left, right)
             case "as_expression":
-                value, *cast = children(node)
-                return self.typed(cast[0]) if cast else self.expression(value)
+                value, *asserted = children(node)
+                return (self.typed(asserted[0]) if asserted else None) or self.expression(value)
             case "string" | "template_string" | "number" | "regex":
                 return facts.builtin()
             case "array":
@@ -99,7 +101,7 @@ class Expressions(Reader):
         callee = self.expression(function)
         if isinstance(callee, tuple) and callee[0] == "member":
             if callee[2] == "bind":
-                return facts.either(facts.result(callee), callee[1])
+                return cast(Expression, callee[1])
             if callee[1] == "Object" and callee[2] in ("freeze", "assign", "create"):
                 return self.expression(first)
         return facts.result(callee)

@@ -12,7 +12,7 @@ from ..resolver import Resolver
 from ..values import MISSING, OUTSIDE, Functions, Instance, Missing, Scope, Signature, Value
 
 EXPORT = "export "
-"""Before a name that a module exports but does not bind for itself."""
+"""Before each name that a module exports."""
 WHOLE = "module.exports"
 
 _EXTENSIONS = (".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts", ".d.ts")
@@ -36,6 +36,10 @@ def _setting(manifest: str, key: str) -> str | None:
 
 
 class JavaScriptResolver(Resolver):
+    builtin_methods = frozenset(
+        "add bind call catch concat delete every filter find finally forEach get has includes indexOf join keys map "  # noqa: SIM905
+        "match pop push reduce replace set shift slice some sort splice split test then toString trim values".split()
+    )
     gives_element = frozenset({"get", "find", "pop", "shift", "at"})
     gives_container = frozenset({"filter", "slice", "concat", "sort", "reverse", "values"})
 
@@ -119,6 +123,10 @@ class JavaScriptResolver(Resolver):
             return Signature((Signature((target,), None),), None, builtin=True)
         return found
 
+    def exported(self, scope: Scope, name: str) -> Value | Missing:
+        """`export *` passes names on, and brings none into scope."""
+        return self.own(scope, name)
+
     def invoked(self, callee: Value) -> Value:
         return super().invoked(self._whole(callee) if isinstance(callee, Scope) and callee.kind == "module" else callee)
 
@@ -133,9 +141,8 @@ class JavaScriptResolver(Resolver):
         ):
             return self.member(whole, name, module)
         for source in (module, *self.wildcards(module)):
-            for spelling in (EXPORT + name, name):
-                if (found := self.own(source, spelling)) is not MISSING:
-                    return found
+            if (found := self.own(source, EXPORT + name)) is not MISSING:
+                return found
         return None
 
     def _whole(self, module: Scope) -> Value:

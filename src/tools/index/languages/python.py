@@ -3,14 +3,14 @@
 import builtins
 import re
 import sys
-from functools import cached_property
+from functools import cache, cached_property
 from posixpath import join, normpath
 
 from tree_sitter import Node
 
 from .. import facts
 from ..facts import Expression
-from ..files import folder_of, folders_above
+from ..files import Files, folder_of, folders_above
 from ..reader import Reader, child, children, quoted, text
 from ..resolver import Resolver
 from ..values import OUTSIDE, Container, File, Scope, Several, Signature, Value
@@ -26,12 +26,14 @@ _HANDLER_METHOD = re.compile(
     rf"(do_|on_)?({_VERBS})|list|create|retrieve|update|partial_update|destroy|receive", re.IGNORECASE
 )
 _ROUTERS = re.compile(rf"(re_)?path|url|add_(url_rule|route|api_route|{_VERBS})")
+_UNBOUND_METHOD = re.compile(r"(\w+\.)*[A-Z]\w*\.\w+$")
 _SEQUENCES = frozenset(
     "list set frozenset deque sequence mutablesequence iterable iterator generator collection abstractset "  # noqa: SIM905
     "asynciterable asynciterator asyncgenerator".split()
 )
 _MAPS = frozenset({"dict", "defaultdict", "ordereddict", "mapping", "mutablemapping"})
 _WRAPPERS = frozenset({"optional", "union", "final", "classvar", "annotated", "awaitable", "required", "notrequired"})
+_COPIES = ("deepcopy", facts.member("copy", "copy"), facts.member("copy", "deepcopy"), facts.member("weakref", "proxy"))
 _SPECIAL = {"__init__": "constructor", "__call__": facts.INVOKED}
 
 
@@ -75,6 +77,8 @@ class PythonReader(Reader):
             return self.base()
         if name == "cast":
             return self._annotation(child(call.child_by_field_name("arguments")))
+        if callee in _COPIES:
+            return self.expression(child(call.child_by_field_name("arguments")))
         if callee in ("reversed", "sorted", "list", "tuple", "set", "iter"):
             return facts.container(facts.each(self.expression(child(call.child_by_field_name("arguments")))))
         return facts.result(callee)
@@ -119,7 +123,7 @@ class PythonReader(Reader):
         ]
         first, guards = _decorators(node)
         name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
-        self.open(node, "class", name, body=_colon(body), first=first, guards=guards, bases=bases)
+        self.open(node, "class", name, body=body, first=first, guards=guards, bases=bases)
         self.bind(text(name), self.scope, at=node.end_byte, into=self.outline.parent)
 
     def on_function(self, node: Node) -> None:
@@ -128,7 +132,7 @@ class PythonReader(Reader):
         name = text(name_node)
         owner = self.scope if self.outline.kind == "class" else None
         kind = "constructor" if name == "__init__" else "function"
-        self.open(node, kind, name_node, body=_colon(body), first=first, guards=guards, entry=self._entry(name, guards))
+        self.open(node, kind, name_node, body=body, first=first, guards=guards, entry=self._entry(name, guards))
         marks = {guard.rpartition(".")[2].lstrip("@") for guard in guards}
         if not marks & {"setter", "deleter", "overload"}:
             self.define(getter=any(mark.endswith("property") for mark in marks))
@@ -149,7 +153,8 @@ class PythonReader(Reader):
         return ""
 
     def _parameters(self, function: Node, owner: int | None = None, of_class: bool = False) -> None:
-        for node in children(function.child_by_field_name("parameters")):
+        first = 0 if owner is None else -1
+        for position, node in enumerate(children(function.child_by_field_name("parameters")), first):
             name, value = node, None
             if node.type != "identifier":
                 name = node.child_by_field_name("name") or child(node) or node
@@ -157,7 +162,11 @@ class PythonReader(Reader):
             if owner is not None:
                 self._instances[self.scope, text(name)] = owner
                 value, owner = owner if of_class else facts.instance(owner), None
-            self.parameter(text(name).lstrip("*"), value)
+            spelled = text(name).lstrip("*")
+            if value is None:
+                self.bind(spelled, facts.passed(position, spelled), at=function.start_byte + 1)
+            else:
+                self.declare(spelled, value, at=function.start_byte + 1)
 
     def on_lambda(self, node: Node) -> None:
         self.open(node, "lambda")
@@ -167,12 +176,17 @@ class PythonReader(Reader):
         function = node.child_by_field_name("function")
         callee = self.expression(function)
         given = children(node.child_by_field_name("arguments"))
-        passed = []
+        passed: list[Expression] = []
         for argument in given:
             value = argument.child_by_field_name("value") if argument.type == "keyword_argument" else argument
-            if value and value.type in ("identifier", "attribute"):
-                passed.append(self.expression(value))
-        self.call(function or node, callee, tuple(passed))
+            if value is None or value.type not in ("identifier", "attribute", "call"):
+                passed.append(None)
+            else:
+                known = self.expression(value)
+                passed.append(known if value is argument else facts.keyword(text(argument.child(0)), known))
+        if passed and passed[0] == "self" and _UNBOUND_METHOD.match(text(function)):
+            del passed[0]
+        self.call(function or node, callee, tuple(passed) if any(passed) else ())
         if len(given) > 1 and given[0].type == "string" and _ROUTERS.fullmatch(text(function).rpartition(".")[2]):
             self._route(node, given)
 
@@ -251,13 +265,6 @@ def _decorators(definition: Node) -> tuple[Node | None, list[str]]:
     return outer, ["@" + quoted(text(child(decorator))) for decorator in children(outer, "decorator")]
 
 
-def _colon(body: Node | None) -> Node | None:
-    """The end of a header. Comments may stand between it and the body."""
-    while body and body.type != ":":
-        body = body.prev_sibling
-    return body
-
-
 def _imported_names(statement: Node) -> list[tuple[str, str]]:
     return [
         (text(node.child_by_field_name("name") or node), text(node.child_by_field_name("alias")))
@@ -268,8 +275,13 @@ def _imported_names(statement: Node) -> list[tuple[str, str]]:
 class PythonResolver(Resolver):
     class_body_is_scope = True
     constructs_by_call = True
+    builtin_methods = frozenset(name for kind in (str, bytes, list, dict, set) for name in dir(kind))
     gives_element = frozenset({"get", "pop", "popleft", "setdefault"})
     gives_container = frozenset({"values"})
+
+    def __init__(self, files: Files) -> None:
+        super().__init__(files)
+        self._stem = cache(self._find_stem)
 
     def unbound(self, name: str, scope: Scope) -> Value:
         return OUTSIDE if hasattr(builtins, name) else None
@@ -277,13 +289,13 @@ class PythonResolver(Resolver):
     def locate(self, specifier: str, importer: str) -> list[str] | None:
         """`package:name` asks whether a name that is imported from a package is a module."""
         module, _, name = specifier.partition(":")
-        stem = self._stem(module, importer)
+        stem = self._stem(module, folder_of(importer))
         if stem is not None and (path := self._file(join(stem, name) if name else stem)):
             return [path]
         return None if name or stem is None or stem in self._folders else []
 
     def module(self, specifier: str, importer: File) -> Value:
-        stem = self._stem(specifier, importer.path)
+        stem = self._stem(specifier, folder_of(importer.path))
         return OUTSIDE if stem is None else self._module_at(stem)
 
     def member(self, target: Value, name: str, scope: Scope) -> Value:
@@ -306,14 +318,14 @@ class PythonResolver(Resolver):
         paths = (f"{stem}/__init__.py".lstrip("/"), f"{stem}.py", f"{stem}.pyi")
         return next((path for path in paths if path in self.files.paths), None)
 
-    def _stem(self, module: str, importer: str) -> str | None:
+    def _find_stem(self, module: str, home: str) -> str | None:
         """The path of a module without its extension, or None for one that is installed elsewhere."""
         name = module.lstrip(".")
         if dots := len(module) - len(name):
-            return normpath(join(folder_of(importer), "../" * (dots - 1), name.replace(".", "/"))).removesuffix(".")
+            return normpath(join(home, "../" * (dots - 1), name.replace(".", "/"))).removesuffix(".")
         top, _, rest = name.partition(".")
         roots = self._roots.get(top, {})
-        root = next((folder for folder in folders_above(importer) if folder in roots), None)
+        root = next((folder for folder in folders_above(home + "/") if folder in roots), None)
         if top in sys.stdlib_module_names and not (root is not None and self._file(join(root, *name.split(".")))):
             return None
         if root is None and top == self.files.name and "__init__.py" in self.files.paths:

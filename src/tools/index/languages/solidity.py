@@ -7,7 +7,7 @@ from tree_sitter import Node
 from .. import facts
 from ..facts import Expression
 from ..reader import Reader, child, children, quoted, text
-from .solidity_resolver import MUTATES, STORAGE, USING, SolidityResolver
+from .solidity_resolver import BODY, MUTATES, STORAGE, USING, SolidityResolver
 
 _FUNCTIONS = {"modifier_definition": "modifier", "constructor_definition": "constructor"}
 _TYPES = {"struct_declaration": "struct", "enum_declaration": "enum"}
@@ -161,6 +161,8 @@ class SolidityReader(Reader):
         self.returns(types[0] if len(types) == 1 else facts.several(*types))
         if not any(text(mark) in ("view", "pure") for mark in children(node, "state_mutability")):
             self.bind(MUTATES, None)
+        if body:
+            self.bind(BODY, None)
         for invocation in invocations:
             names = children(invocation, "identifier")
             self.call(names[-1] if names else invocation, self.dotted(map(text, names)), kind="modifier")

@@ -9,12 +9,13 @@ from ..facts import Expression
 from ..files import Files, folder_of, folders_above
 from ..names import END
 from ..resolver import UNFIT, Resolver
-from ..values import OUTSIDE, Container, File, Functions, Instance, Scope, Several, Signature, Value
+from ..values import OUTSIDE, Container, File, Functions, Inherited, Instance, Scope, Several, Signature, Value
 
 USING = "using "
 """Bound to each library or function that is attached, together with the type that it is attached to."""
 MUTATES = "mutates state"
 """Bound in a function that is neither `view` nor `pure`."""
+BODY = "has a body"
 STORAGE = "storage "
 """With a name: that is a storage pointer, bound to where it points. With a number: so is that parameter."""
 
@@ -83,7 +84,11 @@ class SolidityResolver(Resolver):
         return super().evaluate(expression, scope, at)
 
     def member(self, target: Value, name: str, scope: Scope) -> Value:
-        found = super().member(target, name, scope)
+        if isinstance(target, Inherited):
+            return self._next_implementation(target.of, name)
+        # `wrap` and `unwrap` belong to a value type, not to its values.
+        of_value_type = isinstance(target, Instance) and target.of.kind == "type"
+        found = None if of_value_type else super().member(target, name, scope)
         if isinstance(target, Instance) and target.of.kind in ("contract", "interface") and found is not None:
             if isinstance(found, Functions):
                 exposed = tuple(f for f in found.scopes if f.outline.visibility in ("public", "external"))
@@ -92,7 +97,7 @@ class SolidityResolver(Resolver):
                 while isinstance(found, Container):
                     found = found.element
                 found = Signature((), found)  # the getter of a public variable
-        if isinstance(target, Scope) or (isinstance(target, Instance) and found is not None):
+        if found is not None and isinstance(target, Scope | Instance):
             return found
         if attached := self._attached(target, name, scope):
             return attached
@@ -103,8 +108,18 @@ class SolidityResolver(Resolver):
     def element(self, of: Value, *, iterated: bool = False) -> Value:
         return "bytes1" if isinstance(of, str) and of.startswith("bytes") else super().element(of)
 
+    def _next_implementation(self, contract: Scope, name: str) -> Value:
+        """`super` passes over declarations that have no body."""
+        for skip in range(1, len(self.lineage(contract))):
+            found = self.inherit(contract, name, skip)
+            if not isinstance(found, Functions):
+                break
+            if implemented := tuple(function for function in found.scopes if BODY in function.names):
+                return Functions(implemented)
+        return None
+
     def _attached(self, target: Value, name: str, scope: Scope) -> Functions | None:
-        if target is None:
+        if target is None or isinstance(target, Scope):
             return None
         found: dict[Scope, None] = {}
         home = self._global_attachments.get(target.of, []) if isinstance(target, Instance) else []
@@ -149,6 +164,13 @@ class SolidityResolver(Resolver):
             return 1 if parameter in ("string", "bytes") else 0 if parameter.startswith("bytes") else UNFIT
         widens = ours and theirs and ours[1] == theirs[1] and int(ours[2]) < int(theirs[2])
         return 2 if argument == parameter else 1 if widens else UNFIT
+
+    def methods(self, of: Scope) -> set[str]:
+        """A contract is often called through an interface that it does not inherit."""
+        if of.kind not in ("contract", "interface"):
+            return set()
+        values = ((name, self.own(ancestor, name)) for ancestor in self.lineage(of) for name in ancestor.names)
+        return {name for name, value in values if of.kind == "contract" or isinstance(value, Functions)}
 
     def effects(self, file: File) -> Iterator[tuple[Scope, str, str]]:
         for number, at, _, kind, callee, arguments in file.calls:
