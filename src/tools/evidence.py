@@ -67,10 +67,25 @@ def locate(
     )
 
 
-def identify(location: Location, cwe: str | None) -> str:
+def identify(location: Location, cwe: str | None, twins_above: int = 0) -> str:
     """A finding's id. It holds when lines move or are spaced anew, and differs for other code or another weakness."""
-    identity = [location.path, location.function, _squash(location.quote or ""), cwe]
+    identity = [location.path, location.function, _squash(location.quote or ""), cwe, twins_above]
     return hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:12]
+
+
+def count_twins_above(workspace: Workspace, location: Location) -> int:
+    """How often the same lines stand earlier in the same function, as `execute(query)` may for several flaws."""
+    if not (source := workspace.snapshot.get(location.path)):
+        return 0
+    index, start = workspace.index, location.start_line
+    enclosing = index.enclosing(source.path, start)
+    first = enclosing.start_line if enclosing else 1
+    lines = [_squash(line) for line in source.lines[first - 1 : location.end_line]]
+    quoted = lines[start - first :]
+    return sum(
+        lines[at : at + len(quoted)] == quoted and index.enclosing(source.path, first + at) == enclosing
+        for at in range(start - first)
+    )
 
 
 def _text_to_search(snapshot: Snapshot, path: str, removed: bool) -> tuple[Source, Sequence[Removal]]:

@@ -150,6 +150,22 @@ async def test_each_flaw_in_a_function_has_its_own_id(lane):
     assert len({finding.id for finding in lane.findings}) == 4
 
 
+async def test_the_same_line_twice_in_a_function_is_two_flaws_wherever_the_function_moves(lane_with):
+    function = "def run(db, a, b):\n    query = a\n    db.execute(query)\n    query = b\n    db.execute(query)\n"
+    lane, moved = (
+        lane_with({"orders.py": function}),
+        lane_with({"orders.py": "db.execute(query)\n" + function}, "moved"),
+    )
+
+    async def ids(lane, lines):
+        return [(await report(lane, start_line=n, end_line=n, quote="db.execute(query)")).id for n in lines]
+
+    first, second = await ids(lane, (3, 5))
+
+    assert first != second
+    assert await ids(moved, (4, 6)) == [first, second]
+
+
 @settings(derandomize=True, max_examples=60, deadline=None)
 @given(st.integers(0, len(ORDERS)), st.integers(1, 80), st.integers(-20, 60), st.text(max_size=2))
 def test_whatever_is_accepted_is_code_that_is_really_there(orders, at, length, line, noise):

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field, StringConstraints
 
 from ...errors import ToolError
-from ..evidence import identify, locate
+from ..evidence import count_twins_above, identify, locate
 from ..findings import Finding, Location, Record, Severity
 from ..repository import Standing
 from ..tool import tool
@@ -72,7 +72,7 @@ async def report_finding(
         )
     others = [_related(workspace, number, place) for number, place in enumerate(related or ())]
     finding = Finding(
-        id=identify(primary, cwe),
+        id=identify(primary, cwe, count_twins_above(workspace, primary)),
         title=" ".join(title.split())[:MAX_TITLE_CHARS],
         description=description,
         severity=severity,
