@@ -1,5 +1,6 @@
 """Running a turn's tool calls: admit, approve, run in parallel, and answer every one."""
 
+from copy import deepcopy
 from time import monotonic
 
 import anyio
@@ -84,7 +85,7 @@ async def _run(number: int, state: LaneState, kit: Kit, host: Host) -> Returned:
 
 async def _denied(call: ToolCall, kit: Kit) -> bool:
     try:
-        return kit.approve is not None and await kit.approve(call) is not True
+        return kit.approve is not None and await kit.approve(deepcopy(call)) is not True
     except Exception:
         return True
 

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
 from ..tools.findings import Origin, Record
 from ..tools.lines import Lines
@@ -11,6 +11,12 @@ from ..tools.lines import Lines
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Count = Annotated[int, Field(ge=0)]
+
+
+def _visible(name: str) -> str:
+    if not name.isprintable():
+        raise ValueError("A lane's name takes only visible characters and plain spaces.")
+    return name
 
 
 class Spec(Record):
@@ -31,7 +37,9 @@ class Budget(Spec):
 class Lane(Spec):
     """One isolated line of inquiry, with its own conversation, notes and budget."""
 
-    name: Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\p{C}]+$", max_length=120)]
+    name: Annotated[
+        str, StringConstraints(strip_whitespace=True, min_length=1, max_length=120), AfterValidator(_visible)
+    ]
     focus: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1_000_000)]
     """What to look for, as you would brief a colleague."""
     paths: list[str] = Field(default_factory=list)

@@ -51,6 +51,11 @@ class LaneState:
         answer = self.ended.answer if self.ended else None
         return str(answer.get("summary", "")) if isinstance(answer, dict) else ""
 
+    @property
+    def can_go_on(self) -> bool:
+        """Whether a resume would take it up. A refusal is final."""
+        return not self.ended or not (self.ended.ending.complete or self.ended.ending is Ending.REFUSED)
+
     def apply(self, entry: LaneEntry) -> None:
         match entry:
             case Returned():
@@ -73,8 +78,7 @@ class LaneState:
                 assert_never(entry)
 
     def reopen(self) -> None:
-        """Give a lane that did not complete another try. A refusal is final."""
-        if self.ended and not self.ended.ending.complete and self.ended.ending is not Ending.REFUSED:
+        if self.ended and self.can_go_on:
             if self.ended.ending is Ending.FAILED:
                 self.mistakes, self.turns_since_wrap_up = [], 0
             self.ended = None
@@ -89,7 +93,7 @@ class LaneState:
             self.conversation.add_reply(reply.content)
             self.read.add(self.unsent)
             self.unsent = []
-        if self.calls:
+        if self.calls or reply.stop_reason in PAUSES:
             self.mistakes = []
             self.tool_free = self.wrap_up is not None
 

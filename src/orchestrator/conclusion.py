@@ -81,7 +81,7 @@ def _problems(state: RunState, lanes: dict[str, LaneReport], coverage: Coverage,
         problems.append(f"{unverified} {'finding was' if unverified == 1 else 'findings were'} not verified.")
     if coverage.lines and not coverage.lines_read:
         problems.append("No lane was shown any of the scope.")
-    elif state.settings.planned and 100 * coverage.lines_read < state.settings.min_coverage * coverage.lines:
+    elif state.settings.planned and not state.has_read_enough:
         problems.append(f"{coverage.percent:g}% of the scope was read, short of {state.settings.min_coverage:g}%.")
     return problems
 
@@ -122,7 +122,7 @@ def _spending(state: RunState, lanes: Iterable[str]) -> dict[str, Any]:
 
 def _usd_to_finish(state: RunState, coverage: Coverage, unverified: int) -> float:
     settings = state.settings
-    unfinished = sum(not (lane.ended and lane.ended.ending.complete) for lane in state.of_role(Role.HUNT))
+    unfinished = sum(lane.can_go_on for lane in state.of_role(Role.HUNT))
     unread = sum(
         state.inventory.files[path].characters * (file.lines - file.lines_read) // file.lines
         for path, file in coverage.files.items()

@@ -16,7 +16,7 @@ from .folder import choose_folder, existing_folder, locked
 from .groups import plain_errors
 from .intake import Order, check_lanes
 from .journal import JOURNAL_FILE, Journal, RunState, SQLiteStore
-from .journal.entries import Assigned, Resumed, Started
+from .journal.entries import Assigned, Remembered, Resumed, Started
 from .prepare import connect_while, reopen_workspace, survey
 from .report import Report, Turn
 from .run import Run
@@ -55,7 +55,7 @@ async def resume(folder: Path, max_usd: float | None, hooks: Hooks, publish: Pub
         journal = await Journal.open(store, sitting.transcript.notice)
         state = journal.state
         if state.finished and conclude(state).complete:
-            return await sitting.publish(state)
+            return await sitting.publish(journal)
         resumed = Resumed(new_cap(state, max_usd, hooks))
         hooks.check_against(state.settings)
         check_lanes([] if state.settings.planned else [each.lane for each in state.plan], state.settings, hooks)
@@ -97,9 +97,9 @@ class Sitting:
             with suppress(StorageError):
                 if not isinstance(error, Exception):
                     await run.journal.write(INTERRUPTED)
-                await self.publish(run.state)
+                await self.publish(run.journal)
             raise
-        return await self.publish(run.state)
+        return await self.publish(run.journal)
 
     def announce(self, journal: Journal) -> None:
         state, narrator = journal.state, Narrator(journal.state, self._hooks.on_event)
@@ -119,12 +119,15 @@ class Sitting:
             if not lane.ended:
                 narrator.notice(Assigned(lane.assignment))
 
-    async def publish(self, state: RunState) -> Report:
+    async def publish(self, journal: Journal) -> Report:
         def write() -> Report:
-            report = conclude(state).model_copy(update={"folder": self._folder})
-            self._publish(report, self._folder, self.transcript.turns(), memory_to_write(state))
+            report = conclude(journal.state).model_copy(update={"folder": self._folder})
+            self._publish(report, self._folder, self.transcript.turns(), memory)
             return report
 
+        memory = memory_to_write(journal.state)
         with anyio.CancelScope(shield=True):
             report = await anyio.to_thread.run_sync(write)
+            if memory:
+                await journal.write(Remembered())
         return report

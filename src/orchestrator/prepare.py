@@ -11,6 +11,7 @@ import anyio
 
 from ..errors import SetupError
 from ..lanes.models.interface import Model
+from ..lanes.models.pricing import published_tariff
 from ..lanes.spec import Assignment
 from ..tools.index import build_index
 from ..tools.leads import Lead, find_leads, read_sarif
@@ -94,7 +95,7 @@ async def connect(settings: Settings, hooks: Hooks, stack: AsyncExitStack) -> Mo
             with anyio.move_on_after(1, shield=True):
                 await client.close()
 
-    return Claude(client)
+    return Claude(client, local=bool(settings.model and not published_tariff(settings.model, settings.provider)))
 
 
 def _snapshot(settings: Settings, folder: Path | None) -> Snapshot:

@@ -10,25 +10,39 @@ import anthropic
 import anyio
 from aiohttp import ClientConnectorError
 
-from .clients import Client
+from .clients import Client, model_prefix
 from .interface import Message, ModelError, OnStart, Request, Trouble
 from .stream import Assembly
 
 SILENCE_S = 120
 """A healthy stream sends pings while the model thinks."""
 
+LOCAL_SILENCE_S = 900
+
 SILENCES_PER_REPLY = 15
 """The deadline for a whole reply, which is what ends a stream of nothing but pings."""
 
+_NO_CREDIT = "credit balance", "usage limit", "spend limit"
+_TOO_LONG = "too long", "context size", "context window", "context length", "context limit"
+_ADVICE = {
+    401: " Check your key (ANTHROPIC_API_KEY, or your cloud's credentials).",
+    404: " Check the model's name and the base URL.",
+}
+
 
 class Claude:
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: Client, *, local: bool = False) -> None:
+        """`local` is for a server such as llama.cpp's, which is slow to read a prompt and drops a reused connection."""
         timeout = client.timeout
         silence_s = timeout.read if isinstance(timeout, anthropic.Timeout) else timeout
         if silence_s is None or timeout == anthropic.DEFAULT_TIMEOUT:
-            silence_s = SILENCE_S
+            silence_s = LOCAL_SILENCE_S if local else SILENCE_S
             timeout = anthropic.Timeout(silence_s, connect=10, pool=None)
-        self._client = client.with_options(max_retries=0, timeout=timeout, open_telemetry=False)
+        headers = {"Connection": "close"} if local else None
+        self._client = client.with_options(
+            max_retries=0, timeout=timeout, open_telemetry=False, default_headers=headers
+        )
+        self._model_prefix = model_prefix(client)
         self._deadline_s = silence_s * SILENCES_PER_REPLY
         # The cloud clients rewrite the body, so they cannot take it as bytes.
         self._takes_bytes = type(client) is anthropic.AsyncAnthropic
@@ -46,11 +60,9 @@ class Claude:
                         reply.add(event)
             return reply.message()
         except anthropic.APIStatusError as error:
-            raise _rejection(error) from error
+            raise self._rejection(error) from error
         except anthropic.APIConnectionError as error:
             raise _connection_failure(error) from error
-        except anthropic.AnthropicError as error:
-            raise ModelError(f"The client cannot send requests: {error}", Trouble.ACCOUNT, unbilled=True) from error
         except TimeoutError as error:
             message = f"The reply did not end within {self._deadline_s:g} seconds."
             raise ModelError(message, Trouble.PASSING, unbilled=False) from error
@@ -58,34 +70,47 @@ class Claude:
             raise ModelError(f"The reply was garbled ({error!r:.200}).", Trouble.PASSING, unbilled=False) from error
 
     async def _post(self, body: bytes) -> Any:
-        payload: dict[str, Any] = {"content": body} if self._takes_bytes else {"body": json.loads(body)}
-        return await self._client.post(
-            "/v1/messages", cast_to=object, stream=True, stream_cls=anthropic.AsyncStream[object], **payload
+        payload: dict[str, Any] = {"content": body}
+        if not self._takes_bytes:
+            fields = json.loads(body)
+            prefix = self._model_prefix if fields["model"].startswith("claude-") else ""
+            payload = {"body": fields | {"model": prefix + fields["model"]}}
+        try:
+            return await self._client.post(
+                "/v1/messages", cast_to=object, stream=True, stream_cls=anthropic.AsyncStream[object], **payload
+            )
+        except anthropic.APIError:
+            raise
+        except Exception as error:
+            # The SDK wraps whatever befalls a request once it is sent, so this one never left: credentials, mostly.
+            raise ModelError(f"The client cannot send requests: {error}", Trouble.ACCOUNT, unbilled=True) from error
+
+    def _rejection(self, error: anthropic.APIStatusError) -> ModelError:
+        status = error.status_code
+        said = f"{error.api_message or error.body or error.response.reason_phrase!s:.300}".rstrip(".")
+        trouble = _trouble(error, said.lower())
+        if status == 401 and getattr(self._client, "credentials", None):
+            # A short-lived token may have just expired, and the SDK fetches another for the next attempt.
+            trouble = Trouble.PASSING
+        what = "broke off its reply" if status == 200 else f"answered {status}"
+        return ModelError(
+            f"The API {what}: {said}.{_ADVICE.get(status, '')}",
+            trouble,
+            # An error inside a stream has status 200, and a gateway may have given up on a request that went through.
+            unbilled=status not in (200, 502, 504),
+            retry_after_s=_retry_after_s(error.response.headers),
         )
-
-
-def _rejection(error: anthropic.APIStatusError) -> ModelError:
-    status, headers = error.status_code, error.response.headers
-    said = f"{error.api_message or error.type or error.response.reason_phrase:.300}".rstrip(".")
-    advice = {401: " Check ANTHROPIC_API_KEY.", 404: " Check the model's name and ANTHROPIC_BASE_URL."}.get(status, "")
-    return ModelError(
-        f"The API {'broke off its reply' if status == 200 else f'answered {status}'}: {said}.{advice}",
-        _trouble(error, said.lower()),
-        # An error inside a stream has status 200, and a gateway may have given up on a request that went through.
-        unbilled=status not in (200, 502, 504),
-        retry_after_s=_retry_after_s(headers),
-    )
 
 
 def _trouble(error: anthropic.APIStatusError, said: str) -> Trouble:
     status = error.status_code
     out_of_credit = error.type == "billing_error" or "spend_limit" in (error.error_code or "")
     # A 400 for an exhausted account or an overlong prompt has no code of its own, so only the words tell.
-    if out_of_credit or (status == 400 and any(words in said for words in ("credit balance", "usage limit", "spend"))):
+    if out_of_credit or (status == 400 and any(words in said for words in _NO_CREDIT)):
         return Trouble.ACCOUNT
     if status in (401, 402, 403, 404):
         return Trouble.ACCOUNT
-    if status == 413 or (status == 400 and ("too long" in said or "context" in f"{error.type} {said}")):
+    if status == 413 or (status == 400 and any(words in said for words in _TOO_LONG)):
         return Trouble.TOO_LONG
     if status == 429 or error.type == "rate_limit_error":
         return Trouble.RATE_LIMIT

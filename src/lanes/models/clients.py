@@ -1,5 +1,7 @@
 """The SDK client that an audit makes for itself when it is given none."""
 
+from importlib.util import find_spec
+
 import anthropic
 
 from ...errors import SetupError
@@ -21,7 +23,7 @@ def make_client(provider: str) -> Client:
     """Credentials and endpoint come the SDK's usual way. Raises `SetupError` when it finds none."""
     kinds: dict[str, type[Client]] = {
         "anthropic": anthropic.AsyncAnthropic,
-        "bedrock": anthropic.AsyncAnthropicBedrock,
+        "bedrock": anthropic.AsyncAnthropicBedrockMantle,
         "vertex": anthropic.AsyncAnthropicVertex,
         "foundry": anthropic.AsyncAnthropicFoundry,
     }
@@ -29,7 +31,7 @@ def make_client(provider: str) -> Client:
         client = kinds[provider](http_client=anthropic.DefaultAioHttpClient())
     except anthropic.CredentialsError as error:
         raise SetupError(f"{_NO_KEY} The SDK also looked for a profile: {error}") from error
-    except (anthropic.AnthropicError, ValueError) as error:
+    except (anthropic.AnthropicError, ValueError, ImportError) as error:
         raise SetupError(f"The {provider} client could not be set up: {error}") from error
     if type(client) is anthropic.AsyncAnthropic and not (client.api_key or client.auth_token or client.credentials):
         raise SetupError(_NO_KEY)
@@ -37,7 +39,21 @@ def make_client(provider: str) -> Client:
 
 
 def provider_of(client: Client) -> str:
-    """Whose prices and model names apply."""
+    """Whose prices apply. Raises `SetupError` for a client that cannot serve an audit."""
+    if not isinstance(client, Client):
+        raise SetupError(
+            f"client= takes one of the SDK's async clients, such as AsyncAnthropic, not {type(client).__name__}."
+        )
+    # Without it the request would be paid for, and its reply unreadable.
+    if isinstance(client, anthropic.AsyncAnthropicBedrock) and not find_spec("botocore"):
+        raise SetupError("This client needs botocore. Install laneaudit with its `bedrock` extra.")
     if isinstance(client, anthropic.AsyncAnthropicBedrock | anthropic.AsyncAnthropicBedrockMantle):
         return "bedrock"
     return "vertex" if isinstance(client, anthropic.AsyncAnthropicVertex) else "anthropic"
+
+
+def model_prefix(client: Client) -> str:
+    """What Bedrock wants ahead of a model's plain id."""
+    if isinstance(client, anthropic.AsyncAnthropicBedrock):
+        return "global.anthropic."
+    return "anthropic." if isinstance(client, anthropic.AsyncAnthropicBedrockMantle) else ""

@@ -79,4 +79,9 @@ class Finished:
     """Every lane has ended and no stage has more to do. Without this entry a run is never complete."""
 
 
-Entry = Started | Resumed | Assigned | Claimed | Held | Released | Waiting | Halted | Finished | LaneEntry
+@dataclass(frozen=True, slots=True)
+class Remembered:
+    """The memory file has been rewritten, which happens once."""
+
+
+Entry = Started | Resumed | Assigned | Claimed | Held | Released | Waiting | Halted | Finished | Remembered | LaneEntry

@@ -10,7 +10,7 @@ from ...lanes.state import LaneState
 from ...tools.findings import Finding, Origin
 from ...tools.lines import Lines, LineSet
 from .books import Books
-from .entries import Assigned, Claimed, Entry, Finished, Halted, Held, Released, Resumed, Started, Waiting
+from .entries import Assigned, Claimed, Entry, Finished, Halted, Held, Released, Remembered, Resumed, Started, Waiting
 
 
 class RunState:
@@ -27,13 +27,17 @@ class RunState:
         """What hunters were shown of the scope. A verifier reads with one finding in mind, so it does not count."""
         self.lines_read = 0
         self.halted: Halted | None = None
-        self.finished = False
+        self.finished = self.remembered = False
         self.started_at = self._time = time
         self.seconds = 0.0
 
     @property
     def trace_id(self) -> str:
         return self.traceparent.split("-")[1]
+
+    @property
+    def has_read_enough(self) -> bool:
+        return 100 * self.lines_read >= self.settings.min_coverage * self.inventory.lines
 
     def of_role(self, role: Role) -> list[LaneState]:
         return [lane for lane in self.lanes.values() if lane.assignment.role is role]
@@ -70,6 +74,8 @@ class RunState:
                 self.halted = self.halted or entry
             case Finished():
                 self.finished = True
+            case Remembered():
+                self.remembered = True
             case Waiting() | Started():
                 pass
             case _:

@@ -93,9 +93,7 @@ def plan_lanes(lanes: Sequence[Lane] | None, workspace: Workspace, settings: Set
 def sweep(
     workspace: Workspace, settings: Settings, unread: list[Lines], money: Nanos, names: Iterator[str]
 ) -> list[Assignment]:
-    """One lane for each part of `unread` that `money` is likely to buy."""
-    if money < 2 * reading_cost(settings, SMALLEST_PART_CHARS):
-        return []
+    """One lane for each part of `unread` that `money` is likely to buy, and one at least."""
     parts = _parts_within(workspace, settings, unread, money)
     lanes = [_hunter(next(names), _presets_for(part, workspace), part, settings, brief("sweep")) for part in parts]
     return _with_shares(lanes, workspace, settings, money)

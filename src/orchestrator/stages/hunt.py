@@ -9,6 +9,7 @@ from ...tools.lines import LineSet
 from ...tools.workspace import Workspace
 from ..journal import RunState
 from ..plan import BLIND, given_lane, sweep
+from ..plan.estimates import reading_cost
 from ..traffic.ledger import Ledger
 from .answers import ThreatMap, answer_of
 from .briefing import as_data, batches, fresh_names, origins
@@ -38,7 +39,11 @@ def sweep_lanes(state: RunState, workspace: Workspace) -> list[Assignment]:
     dealt = LineSet(state.read)
     dealt.add(lines for lane in hunters for lines in lane.assignment.source)
     unread = [lines for whole in state.inventory.whole() for lines in dealt.missing(whole)]
-    lanes = sweep(workspace, state.settings, unread, Ledger(state).left(Role.HUNT), fresh_names(state, "sweep"))
+    money = max(0, Ledger(state).left(Role.HUNT))
+    # Once enough has been read, a sweep that the cap might cut short would only spoil a complete audit.
+    if state.has_read_enough and money < 2 * reading_cost(state.settings, 0):
+        return []
+    lanes = sweep(workspace, state.settings, unread, money, fresh_names(state, "sweep"))
     return [_informed(assignment, state) for assignment in lanes[: _room(state)]]
 
 

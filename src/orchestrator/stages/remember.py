@@ -35,7 +35,7 @@ def memory_to_write(state: RunState) -> dict[Path, str]:
     file = state.settings.memory_file
     answers = (answer_of(lane, Summary) for lane in state.of_role(Role.REMEMBER))
     text = next((answer.summary.strip() for answer in answers if answer), "")
-    if not file or not text:
+    if not file or not text or state.remembered:
         return {}
     now = read_user_file(file, "memory file").strip() if file.exists() else ""
     if now == state.settings.memory:

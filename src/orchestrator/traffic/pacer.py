@@ -61,7 +61,7 @@ class Pacer:
         if (wait_s := self._wait_s(amounts)) > 0.5 or self._line.locked():
             await announce(wait_s if wait_s > 0.5 else None)
         async with self._line:
-            while (wait_s := self._wait_s(amounts)) > 0:
+            while (wait_s := self._wait_s(amounts)) > 0:  # noqa: ASYNC110 (time is all that it waits for)
                 await anyio.sleep(wait_s)
             for bucket, amount in zip(self._buckets, amounts, strict=True):
                 bucket.take(amount)
