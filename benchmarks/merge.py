@@ -1,6 +1,6 @@
 """How well the merge groups labelled findings, and how quickly it copes with very many.
 
-python benchmarks/merge.py [FOLDER ...] [--per-issue 3] [--findings 10000]
+python benchmarks/merge.py [FOLDER ...] [--per-issue 3] [--draws 5] [--findings 10000]
 
 A folder holds one JSON Lines file for each audit. A row has `id`, `title`, `description`, `severity`, `locations`
 and `group`; rows of one group are one issue.
@@ -17,8 +17,6 @@ from statistics import mean
 
 from laneaudit import Finding, Location, merge_findings
 from laneaudit.orchestrator.merge import doubtful_pairs
-
-DRAWS = 5
 
 
 def read_issues(file):
@@ -51,12 +49,12 @@ def score(merged, issue_of):
     )
 
 
-def quality(folder, per_issue):
+def quality(folder, per_issue, draws):
     alone, judged, asked = [], [], []
     for file in sorted(folder.glob("*.jsonl")):
         issues = read_issues(file)
         issue_of = {finding.id: name for name, issue in issues.items() for finding in issue}
-        for draw in map(random.Random, range(DRAWS)):
+        for draw in map(random.Random, range(draws)):
             findings = [one for issue in issues.values() for one in draw.sample(issue, min(per_issue, len(issue)))]
             merged = merge_findings(findings)
             pairs = doubtful_pairs(merged)
@@ -96,10 +94,12 @@ def speed(count):
         "4 locations each": (count // 3, lambda flaw: [(f"{file}.py", 1 + flaw) for file in range(4)]),
         "no locations": (count // 3, lambda flaw: []),
         "one line, all different": (count, lambda flaw: [("a.py", 1)]),
-        "one flaw, all reworded": (1, lambda flaw: [("a.py", 1)]),
+        "one flaw, no CWE": (1, lambda flaw: [("a.py", 1)]),
     }
     inputs = {name: synthetic(count, flaws, place) for name, (flaws, place) in shapes.items()}
-    inputs["identical"] = inputs["one flaw, all reworded"][:1] * count
+    reworded = inputs["one flaw, no CWE"]
+    inputs["one flaw, one CWE"] = [finding.model_copy(update={"cwe": "CWE-89"}) for finding in reworded]
+    inputs["identical"] = reworded[:1] * count
     print(f"{count:,} synthetic findings, CPU seconds")
     for name, findings in inputs.items():
         start = time.process_time()
@@ -115,10 +115,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folders", nargs="*", type=Path)
     parser.add_argument("--per-issue", type=int, default=3)
+    parser.add_argument("--draws", type=int, default=5, help="how many random samples of each audit")
     parser.add_argument("--findings", type=int, default=10_000, help="how many to time; 0 for none")
     options = parser.parse_args()
     for folder in options.folders:
-        quality(folder, options.per_issue)
+        quality(folder, options.per_issue, options.draws)
     if options.findings:
         speed(options.findings)
 

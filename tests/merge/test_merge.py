@@ -98,7 +98,7 @@ def test_findings_without_a_location_merge_on_their_words():
     assert merge_findings([finding(SQL), finding(SQL, at(12))])[0].locations == [at(12)]
 
 
-@pytest.mark.parametrize("lanes", [8, 500])
+@pytest.mark.parametrize("lanes", [8, 64])
 def test_any_number_of_lanes_can_report_one_flaw(lanes):
     texts = [SQL, SQL_AGAIN]
     findings = [
@@ -109,6 +109,12 @@ def test_any_number_of_lanes_can_report_one_flaw(lanes):
     (merged,) = merge_findings(findings)
 
     assert len(merged.lanes) == lanes
+
+
+def test_one_odd_word_each_does_not_part_many_reports():
+    findings = [finding((SQL[0], f"{SQL[1]} Seen by lane{n}."), at(12)) for n in range(400)]
+
+    assert sizes(merge_findings(findings)) == [400]
 
 
 def test_a_flaw_seen_from_both_ends_is_doubtful_and_a_judge_can_join_it():

@@ -11,6 +11,8 @@ Vector = dict[str, float]
 
 STEM_LETTERS = 6
 """Words are cut to this length, so that "validate" meets "validation" without a dictionary."""
+RAREST = 100
+"""No word counts as rarer than one in this many texts, or in a large audit one odd word would outweigh the rest."""
 
 _WORD = re.compile(r"\w+")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
@@ -22,10 +24,13 @@ def terms(text: str) -> Counter[str]:
 
 
 def vectors(texts: Sequence[Counter[str]]) -> list[Vector]:
-    """TF-IDF vectors of unit length, with rarity judged among `texts` themselves."""
+    """TF-IDF vectors, with rarity judged among `texts`. Each is scaled to unit length, then keeps only shared terms."""
     spread = Counter(chain.from_iterable(texts))
     # A handful of texts cannot show which words are common, but short words usually are.
-    weights = {term: math.log(1 + len(texts) / count) * min(len(term), STEM_LETTERS) for term, count in spread.items()}
+    weights = {
+        term: math.log(1 + min(len(texts) / count, RAREST)) * min(len(term), STEM_LETTERS)
+        for term, count in spread.items()
+    }
 
     def vector(text: Counter[str]) -> Vector:
         values = [weights[term] * (1 + math.log(count)) if count > 1 else weights[term] for term, count in text.items()]
