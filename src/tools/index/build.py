@@ -27,7 +27,7 @@ MAX_DEPENDENCY_CHARS = 6_000_000
 def build_index(snapshot: "Snapshot") -> Index:
     """Index the project's source files, and its installed dependencies as far as imports lead."""
     with _collector_paused():
-        return Index(_graph_of(snapshot))
+        return Index(_graph_of(snapshot), in_scope=(source.path for source in snapshot.in_scope))
 
 
 @contextmanager
@@ -50,7 +50,7 @@ def _graph_of(snapshot: "Snapshot") -> Graph:
         return graph
     files = Files(snapshot)
     with closing(Pool(read_facts)) as pool:
-        graph = Graph([], [], {}, {}, {}, [], pool.failures, [])
+        graph = Graph([], [], {}, {}, {}, {}, pool.failures, [])
         languages = _read(sources, files, pool, graph)
     while languages:
         Linker(*languages.popitem(), graph).link()
@@ -77,7 +77,6 @@ def _read(sources: list["Source"], files: Files, pool: Pool[Facts], graph: Graph
     resolvers: dict[type[Resolver], Resolver] = {}
     read: dict[Resolver, list[File]] = {}
     seen = {source.path for source in sources}
-    unresolved: set[str] = set()
     room = MAX_DEPENDENCY_CHARS
     while sources:
         parsed, sources = pool.parse(sources), []
@@ -89,13 +88,12 @@ def _read(sources: list["Source"], files: Files, pool: Pool[Facts], graph: Graph
             read.setdefault(resolver, []).append(file)
             if file.dependency:
                 graph.dependencies.append(path)
-            else:
-                unresolved.update(specifier for specifier, paths in imports.items() if paths == [])
+            elif missing := [specifier for specifier, paths in imports.items() if paths == []]:
+                graph.unresolved_imports[path] = missing
             graph.imports[path] = sorted({other for paths in imports.values() for other in paths or ()} - {path})
             for other in graph.imports[path]:
                 if other not in seen and room > 0 and (source := files.get(other)) and _is_code(source):
                     seen.add(other)
                     sources.append(source)
                     room -= len(source.text)
-    graph.unresolved_imports.extend(sorted(unresolved))
     return read

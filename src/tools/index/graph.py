@@ -12,6 +12,7 @@ class Graph(NamedTuple):
     unresolved_calls: dict[str, list[tuple[int, int]]]
     bases: dict[int, list[int]]
     imports: dict[str, list[str]]
-    unresolved_imports: list[str]
+    unresolved_imports: dict[str, list[str]]
+    """By the file that has them."""
     unparsed: dict[str, str]
     dependencies: list[str]

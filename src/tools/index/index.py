@@ -5,7 +5,7 @@ import json
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from json.encoder import encode_basestring_ascii as _string
 
@@ -18,11 +18,11 @@ _SEPARATOR = re.compile(r"::|->|[.#/\\:]")
 class Index:
     """Made by `build_index`. It never changes, so lanes and threads can share it."""
 
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Graph, in_scope: Iterable[str]) -> None:
         self.unparsed: Mapping[str, str] = graph.unparsed
         """The files that a parser failed on, each with the reason. They have no definitions."""
-        self.unresolved_imports: list[str] = graph.unresolved_imports
-        """Imports of the project's own files that lead nowhere, as written."""
+        self.unresolved_imports = sorted({name for path in in_scope for name in graph.unresolved_imports.get(path, ())})
+        """What the files in scope import but the repository lacks, as written."""
         self._graph = graph
         self._numbered: list[Definition] = []
         self._by_path: dict[str, list[Definition]] = defaultdict(list)

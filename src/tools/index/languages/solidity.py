@@ -149,7 +149,8 @@ class SolidityReader(Reader):
         exposed = outer.kind == "contract" and kind == "function" and body and visibility in ("public", "external")
         invocations = children(node, "modifier_invocation")
         guards = [quoted(text(invocation)) for invocation in invocations]
-        entry = f"{visibility} function" if exposed else ""
+        # Foundry's tests and scripts are never deployed.
+        entry = f"{visibility} function" if exposed and not self.path.endswith((".t.sol", ".s.sol")) else ""
         self.open(node, kind, name, body=body, guards=guards, entry=entry, visibility=visibility)
         self.define("constructor" if kind == "constructor" else None)
         for position, parameter in enumerate(children(node, "parameter")):
