@@ -33,9 +33,6 @@ Scope = Annotated[Path | None, Option(metavar="FILE", help="Audit only the paths
 Diff = Annotated[str | None, Option(metavar="REF", help="Audit only what changed since the merge base with REF.")]
 Context = Annotated[Path | None, Option(metavar="FILE", help="Your own trusted notes, which every lane gets.")]
 Leads = Annotated[Path | None, Option(metavar="SARIF", help="Another analyzer's results, for lanes to follow up.")]
-AllowCommands = Annotated[
-    bool, Option("--allow-commands", help="Let lanes run commands on a throwaway copy, confined by bubblewrap.")
-]
 
 FailOn = Annotated[
     Literal["critical", "high", "medium", "low", "info"] | None,

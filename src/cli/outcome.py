@@ -2,7 +2,6 @@
 
 import math
 import shlex
-from collections.abc import Sequence
 from pathlib import Path
 
 from ..lanes.spec import Ending
@@ -19,9 +18,8 @@ def show(report: Report, report_format: Format) -> None:
         print_document(render(report, report_format))
 
 
-def advise(report: Report, folder: Path, flags: Sequence[str] = ()) -> None:
-    """`flags` are those that a resume must be given again."""
-    log.info("Reports: %s", folder.absolute() / "report.html")
+def advise(report: Report, folder: Path, fail_on: str | None) -> None:
+    log.info("Reports: %s", folder / "report.html")
     if report.complete:
         return
     endings = {lane.ending for lane in report.lanes.values() if not lane.ending.complete}
@@ -30,15 +28,17 @@ def advise(report: Report, folder: Path, flags: Sequence[str] = ()) -> None:
     # A cap that is too low need not stop any lane: it may have kept part of the scope out of the plan.
     cut_short = report.interrupted or bool(endings - {Ending.REFUSED})
     if cut_short and Ending.OUT_OF_MONEY not in endings:
-        log.warning("To go on: %s", resume_command(folder, *flags))
+        log.warning("To go on: %s", resume_command(folder, fail_on))
     elif cut_short or report.usd_to_finish or not endings:
-        log.warning("To go on with a higher cap: %s", resume_command(folder, "--max-usd", _next_cap(report), *flags))
+        log.warning("To go on with a higher cap: %s", resume_command(folder, fail_on, _next_cap(report)))
 
 
-def resume_command(folder: Path, *flags: str) -> str:
-    return shlex.join(["laneaudit", "resume", str(folder.absolute()), *flags])
+def resume_command(folder: Path, fail_on: str | None, max_usd: int | None = None) -> str:
+    """The gate is not stored with the run, so it is given again."""
+    cap, gate = f" --max-usd {max_usd}" if max_usd else "", f" --fail-on {fail_on}" if fail_on else ""
+    return f"laneaudit resume {shlex.quote(str(folder))}{cap}{gate}"
 
 
-def _next_cap(report: Report) -> str:
+def _next_cap(report: Report) -> int:
     """Whole dollars, and one to spare: a request is sent only while its worst case still fits."""
-    return str(math.ceil(report.max_usd + (report.usd_to_finish or report.max_usd)) + 1)
+    return math.ceil(report.max_usd + (report.usd_to_finish or report.max_usd)) + 1

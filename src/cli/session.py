@@ -29,19 +29,11 @@ class Session:
     """Until the audit has started there is nothing to save, and a signal ends the process as in any other command."""
 
     def __init__(
-        self,
-        report_format: Format,
-        fail_on: str | None,
-        allow_commands: bool,
-        *,
-        quiet: bool,
-        verbose: bool,
-        log_format: str,
+        self, report_format: Format, fail_on: str | None, *, quiet: bool, verbose: bool, log_format: str
     ) -> None:
         logs.configure(quiet=quiet, verbose=verbose, as_json=log_format == "json")
         self._format = report_format
         self._fail_on = fail_on
-        self._flags = [*(["--fail-on", fail_on] if fail_on else []), *(["--allow-commands"] if allow_commands else [])]
         self._live = not quiet and not verbose and log_format == "text" and is_watched(sys.stderr)
         self._board = Board()
         self._commentary = Commentary(self._board)
@@ -59,7 +51,7 @@ class Session:
                 self._say_stopped()
                 return Exit.INTERRUPTED
         show(report, self._format)
-        advise(report, report.folder or self._folder, self._flags)
+        advise(report, report.folder or self._folder, self._fail_on)
         return Exit.INTERRUPTED if report.interrupted else exit_for(report, self._fail_on)
 
     async def _supervise(self, work: Work) -> Report | None:
@@ -110,4 +102,4 @@ class Session:
         if self._farewell.acquire(blocking=False):
             self._table.close()
             log.warning("Interrupted. The partial report is in %s", self._folder)
-            log.warning("To go on: %s", resume_command(self._folder, *self._flags))
+            log.warning("To go on: %s", resume_command(self._folder, self._fail_on))

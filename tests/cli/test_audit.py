@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from laneaudit.testing import Fault, Rates, calls, forever, refuses, reports, verdicts
+from laneaudit.testing import Fault, Rates, answers, calls, forever, refuses, reports, verdicts
 
 ONE_LANE = ("--lane", "injection")
 FLAW = reports("app.py", 6, severity="high", cwe="CWE-78")
@@ -59,6 +59,7 @@ def test_the_exit_code_tells_findings_from_an_incomplete_audit(laneaudit, serve,
         (["--max-usd", "-1"], ["max"]),
         (["--concurrency", "0"], ["concurrency"]),
         (["--min-coverage", "101"], ["coverage"]),
+        (["--context-tokens", "5"], ["context"]),
         (["--offline", "--model", "claude-opus-5-6"], ["--offline", "--model"]),
         (["--tier", "thorough"], ["quick", "deep"]),
         (["--max-uds", "1"], ["--max-usd"]),
@@ -162,7 +163,7 @@ def test_piped_progress_is_plain_lines_that_explain_waits(laneaudit, serve, app)
     result = laneaudit("audit", app, *ONE_LANE, "--no-verify")
 
     assert "injection is waiting: rate limited" in result.err
-    assert "[1/1] injection: finished; 3 turns, 1 finding" in result.err
+    assert "[1/1] injection: finished; 3 turns, 1 raw finding" in result.err
     assert "\x1b" not in result.err + result.out
 
 
@@ -183,3 +184,15 @@ def test_json_logs_are_json_on_every_line_errors_included(laneaudit, serve, app)
     assert any(record.get("lane") == "injection" and record.get("trace_id") for record in records)
     assert "laneaudit resume" in json.loads(stopped.err.splitlines()[-1])["event"]
     assert records[-1]["level"] == "error"
+
+
+def test_the_provider_and_the_memory_file_reach_the_engine(laneaudit, serve, app, tmp_path, monkeypatch):
+    api = serve(calls("write_notes", text="ping is public."), lanes={"remember": [answers(summary="ping is public.")]})
+    for name in ("BASE_URL", "API_KEY"):
+        monkeypatch.setenv(f"ANTHROPIC_FOUNDRY_{name}", api.env[f"ANTHROPIC_{name}"])
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+
+    result = laneaudit("audit", app, *ONE_LANE, "--provider", "Foundry", "--memory", tmp_path / "memory.md")
+
+    assert result.code == 0
+    assert "ping is public." in (tmp_path / "memory.md").read_text()

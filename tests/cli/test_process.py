@@ -36,7 +36,8 @@ def in_flight(spawn, serve, app, tmp_path):
     gate = Gate()
     api = serve(reports("app.py", 6), gate)
     process = spawn("audit", app, "--lane", "injection", "--no-verify", "--out", tmp_path / "my run")
-    assert gate.reached.wait(PATIENCE_S)
+    while not gate.reached.wait(0.1):
+        assert process.poll() is None, process.stderr.read()
     return process, gate, api
 
 

@@ -13,7 +13,6 @@ from ..streams import console, print_document
 if TYPE_CHECKING:
     from ...lanes.models.pricing import Price
     from ...lanes.spec import Lane
-    from ...tools.tool import Tool
 
 
 def audit(
@@ -37,13 +36,15 @@ def audit(
     memory: Annotated[
         Path | None, Option(metavar="FILE", help="Start from the notes in this file, and update it at the end.")
     ] = None,
-    allow_commands: options.AllowCommands = False,
+    allow_commands: Annotated[
+        bool, Option("--allow-commands", help="Let lanes run commands on a throwaway copy, confined by bubblewrap.")
+    ] = False,
     provider: Annotated[
         Literal["anthropic", "bedrock", "vertex", "foundry"], Option(case_sensitive=False, help="Who serves the model.")
     ] = "anthropic",
     price: options.Price = None,
     context_tokens: Annotated[
-        int | None, Option(metavar="N", help="Keep each lane's conversation under this many tokens.")
+        int | None, Option(metavar="N", help="The model's context window. Lanes stay well under it.")
     ] = None,
     concurrency: Annotated[int, Option(metavar="N", help="How many lanes run at once.")] = 16,
     min_coverage: Annotated[
@@ -62,7 +63,7 @@ def audit(
     from ...api import run_audit
     from ..session import Session
 
-    session = Session(report_format, fail_on, allow_commands, quiet=quiet, verbose=verbose, log_format=log_format)
+    session = Session(report_format, fail_on, quiet=quiet, verbose=verbose, log_format=log_format)
     return session.run(
         partial(
             run_audit,
@@ -87,7 +88,6 @@ def audit(
             min_coverage=min_coverage,
             out=out,
             allow=["run_command"] if allow_commands else (),
-            tools=_tools(allow_commands),
         )
     )
 
@@ -146,7 +146,6 @@ def resume(
     max_usd: Annotated[
         float | None, Option(metavar="USD", help="The new cap for the whole run, earlier spending included.")
     ] = None,
-    allow_commands: options.AllowCommands = False,
     fail_on: options.FailOn = None,
     report_format: options.ReportFormat = "text",
     quiet: options.Quiet = False,
@@ -157,8 +156,8 @@ def resume(
     from ...api import resume_audit
     from ..session import Session
 
-    session = Session(report_format, fail_on, allow_commands, quiet=quiet, verbose=verbose, log_format=log_format)
-    return session.run(partial(resume_audit, folder, max_usd=max_usd, tools=_tools(allow_commands)))
+    session = Session(report_format, fail_on, quiet=quiet, verbose=verbose, log_format=log_format)
+    return session.run(partial(resume_audit, folder, max_usd=max_usd))
 
 
 def _lanes(presets: list[str] | None, file: Path | None) -> "list[str | Lane] | None":
@@ -190,11 +189,3 @@ def _price(text: str | None) -> "Price | None":
         raise SetupError(
             f"--price takes the dollars for a million input and output tokens, such as 2,10 or 0,0, not {text!r}."
         ) from None
-
-
-def _tools(allow_commands: bool) -> "list[Tool]":
-    if not allow_commands:
-        return []
-    from ...tools.sandbox import run_command
-
-    return [run_command]

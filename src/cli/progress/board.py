@@ -48,11 +48,14 @@ class Board:
     max_usd: float = 0
     lines: int = 0
     lines_read: int = 0
+    noun: str = "raw finding"
+    """After a resume, the findings from before it are not counted."""
 
     def update(self, event: Event) -> None:
         if isinstance(event, AuditStarted):
             self.usd, self.max_usd = event.cost_usd, event.max_usd
             self.lines, self.lines_read = event.lines, event.lines_read
+            self.noun = "new finding" if event.cost_usd or event.lines_read else self.noun
             return
         row = self.rows.setdefault(event.lane, Row(event.lane))
         match event:
@@ -82,5 +85,5 @@ class Board:
         read = 100 * self.lines_read // self.lines if self.lines else 0
         return (
             f"{len(self.ended):,} of {count(len(self.rows), 'lane')} ended, {read}% read, "
-            f"{count(self.findings, 'raw finding')}, {dollars(self.usd)} of {dollars(self.max_usd)}"
+            f"{count(self.findings, self.noun)}, {dollars(self.usd)} of {dollars(self.max_usd)}"
         )
