@@ -62,16 +62,20 @@ def tokens_in(block: Block, bytes_per_token: float) -> int:
 
 
 def _substance(block: Block) -> bytes:
+    return _as_read(block).encode(errors="surrogatepass")
+
+
+def _as_read(block: Block) -> str:
     """What the model reads of a block. Clients add null and default fields when they echo one, which do not count."""
     match block.get("type"):
         case "text":
-            return str.encode(block["text"])
+            return str(block["text"])
         case "tool_use" | "server_tool_use":
-            return f"{block['id']} {block['name']} {_canonical(block['input'])}".encode()
+            return f"{block['id']} {block['name']} {_canonical(block['input'])}"
         case "tool_result":
-            heading = f"{block['tool_use_id']} {'error ' if block.get('is_error') else ''}"
-            return heading.encode() + b"".join(map(_substance, blocks_of(block.get("content"))))
+            content = "".join(map(_as_read, blocks_of(block.get("content"))))
+            return f"{block['tool_use_id']} {'error ' if block.get('is_error') else ''}{content}"
         case "web_search_tool_result" if isinstance(block["content"], list):
-            return " ".join([block["tool_use_id"], *(page["encrypted_content"] for page in block["content"])]).encode()
+            return " ".join([block["tool_use_id"], *(page["encrypted_content"] for page in block["content"])])
         case _:
-            return _canonical({key: value for key, value in block.items() if key != "cache_control"}).encode()
+            return _canonical({key: value for key, value in block.items() if key != "cache_control"})

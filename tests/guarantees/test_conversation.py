@@ -53,6 +53,15 @@ async def test_empty_replies_and_results_are_never_sent_back(audit, found):
     assert (report.complete, len(found(report))) == (True, 1)
 
 
+async def test_a_lone_surrogate_from_the_model_stops_nothing(audit, found):
+    garbled = reports("prices.py", 2, quote="eval(order.formula)", title="Half a \ud83d character")
+
+    with FakeAPI(ScriptedModel(together(says("\udc00"), garbled), answers(summary="\ud83d"))) as api:
+        report = await audit(api, verify=True)
+
+    assert (report.complete, len(found(report))) == (True, 1)
+
+
 @pytest.mark.parametrize("reason", ["max_tokens", "schema_enforcement_failed"])
 async def test_a_call_in_an_unfinished_reply_is_not_run_though_it_looks_whole(audit, reason):
     model = ScriptedModel(stops(reason, after=FLAW))

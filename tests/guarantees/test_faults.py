@@ -3,6 +3,7 @@
 from collections import Counter
 
 import pytest
+from anthropic import DefaultAioHttpClient
 
 from laneaudit import Ending, resume_audit
 from laneaudit.testing import (
@@ -21,12 +22,20 @@ FLAW = reports("prices.py", 2, quote="eval(order.formula)")
 EIGHT = [f"lane-{number}" for number in range(8)]
 
 
-async def test_each_passing_fault_is_retried_and_half_a_reply_runs_no_tool(audit, found):
+@pytest.fixture(params=["aiohttp", "httpx"])
+async def client_of(request):
+    """The two HTTP clients fail in different ways. The command uses the first, and the SDK's default is the second."""
+    async with DefaultAioHttpClient() as aiohttp_client:
+        chosen = {"http_client": aiohttp_client} if request.param == "aiohttp" else {}
+        yield lambda api, **options: api.client(**chosen, **options)
+
+
+async def test_each_passing_fault_is_retried_and_half_a_reply_runs_no_tool(audit, found, client_of):
     def the_fault_that_the_lane_is_named_for(prompt):
         return Fault(prompt.lane) if (prompt.turn, prompt.attempt, prompt.notices) == (0, 1, []) else None
 
     with FakeAPI(ScriptedModel(FLAW), faults=the_fault_that_the_lane_is_named_for, stall_s=0.01) as api:
-        report = await audit(api, [fault.value for fault in PASSING_FAULTS])
+        report = await audit(api, [fault.value for fault in PASSING_FAULTS], client=client_of(api))
 
     assert report.complete
     assert found(report) == sorted((fault, "prices.py", 2) for fault in PASSING_FAULTS)
@@ -38,17 +47,17 @@ async def test_each_passing_fault_is_retried_and_half_a_reply_runs_no_tool(audit
 
 
 @pytest.mark.parametrize("fault", [Fault.STALL, Fault.PINGS_ONLY])
-async def test_a_stream_that_never_ends_is_given_up_and_tried_again(audit, fault):
+async def test_a_stream_that_never_ends_is_given_up_and_tried_again(audit, client_of, fault):
     with FakeAPI(faults=[fault], ping_s=0.02) as api:
-        report = await audit(api, client=api.client(timeout=0.2))
+        report = await audit(api, client=client_of(api, timeout=0.15))
 
     assert report.complete
     assert report.unconfirmed_usd >= api.requests[0].cost_usd > 0
 
 
-async def test_pings_keep_a_slow_reply_alive_past_the_read_timeout(audit):
+async def test_pings_keep_a_slow_reply_alive_past_the_read_timeout(audit, client_of):
     with FakeAPI(output_tokens_per_s=40, ping_s=0.02) as api:
-        report = await audit(api, client=api.client(timeout=0.8))
+        report = await audit(api, client=client_of(api, timeout=0.8))
 
     (exchange,) = api.requests
     assert report.complete

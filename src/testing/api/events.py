@@ -1,8 +1,7 @@
 """A message as server-sent events."""
 
+import json
 from collections.abc import Iterator
-
-from pydantic_core import to_json
 
 from ...lanes.models.interface import Message
 from ..prompt import Block
@@ -11,7 +10,7 @@ DELTA_CHARS = 256
 
 
 def event(kind: str, **fields: object) -> bytes:
-    return b"event: %b\ndata: %b\n\n" % (kind.encode(), to_json({"type": kind, **fields}))
+    return f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n".encode()
 
 
 def start_events(message: Message) -> bytes:
@@ -45,7 +44,7 @@ def _split(block: Block, *, cut: bool) -> tuple[Block, list[Block]]:
         case "text":
             return block | {"text": ""}, [{"type": "text_delta", "text": part} for part in _parts(block["text"], cut)]
         case "tool_use" | "server_tool_use":
-            parts = ["", *_parts(to_json(block["input"]).decode(), cut)]
+            parts = ["", *_parts(json.dumps(block["input"]), cut)]
             return block | {"input": {}}, [{"type": "input_json_delta", "partial_json": part} for part in parts]
         case "thinking":
             return block | {"signature": ""}, [{"type": "signature_delta", "signature": block["signature"]}]

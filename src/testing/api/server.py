@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from aiohttp import web
-from pydantic_core import from_json, to_json
+from pydantic_core import from_json
 
 from ...lanes.models.interface import Message
 from ...lanes.spec import Role
@@ -149,7 +149,7 @@ class Server:
             return _drop(request)
         if not stream:
             await _pause(writing_s)
-            return web.Response(body=to_json(message), content_type="application/json", headers=headers)
+            return web.json_response(message, headers=headers)
 
         response = web.StreamResponse(headers=headers | {"content-type": "text/event-stream; charset=utf-8"})
         with suppress(ConnectionError):
