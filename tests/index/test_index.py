@@ -70,6 +70,12 @@ def test_a_call_with_too_many_candidates_is_listed_as_unresolved(index_of):
     assert [(site.caller.name, site.line) for site in index_of(SHOP).unresolved_calls("close")] == [("run", 2)]
 
 
+def test_each_read_of_a_property_may_be_a_call_of_it(index_of):
+    index = index_of({"a.py": "class User:\n @property\n def admin(_): ...\ndef f(u):\n u.admins\n if u.admin: ..."})
+
+    assert [(site.caller.name, site.line) for site in index.unresolved_calls("admin")] == [("f", 6)]
+
+
 def test_the_json_has_each_edge(index_of):
     index = index_of({'é "x".py': "def f():\n    f()"})
 

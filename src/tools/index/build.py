@@ -27,7 +27,7 @@ MAX_DEPENDENCY_CHARS = 6_000_000
 def build_index(snapshot: "Snapshot") -> Index:
     """Index the project's source files, and its installed dependencies as far as imports lead."""
     with _collector_paused():
-        return Index(_graph_of(snapshot), in_scope=(source.path for source in snapshot.in_scope))
+        return Index(_graph_of(snapshot), snapshot)
 
 
 @contextmanager

@@ -5,12 +5,16 @@ import json
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from json.encoder import encode_basestring_ascii as _string
+from typing import TYPE_CHECKING
 
 from .definitions import CallSite, Definition, Edge
 from .graph import Graph
+
+if TYPE_CHECKING:
+    from ..repository import Snapshot
 
 _SEPARATOR = re.compile(r"::|->|[.#/\\:]")
 
@@ -18,19 +22,24 @@ _SEPARATOR = re.compile(r"::|->|[.#/\\:]")
 class Index:
     """Made by `build_index`. It never changes, so lanes and threads can share it."""
 
-    def __init__(self, graph: Graph, in_scope: Iterable[str]) -> None:
+    def __init__(self, graph: Graph, snapshot: "Snapshot") -> None:
         self.unparsed: Mapping[str, str] = graph.unparsed
         """The files that a parser failed on, each with the reason. They have no definitions."""
-        self.unresolved_imports = sorted({name for path in in_scope for name in graph.unresolved_imports.get(path, ())})
+        missing = (graph.unresolved_imports.get(source.path, ()) for source in snapshot.in_scope)
+        self.unresolved_imports = sorted({name for names in missing for name in names})
         """What the files in scope import but the repository lacks, as written."""
         self._graph = graph
+        self._sources = snapshot.sources
+        self._modules: dict[str, Definition] = {}
         self._numbered: list[Definition] = []
         self._by_path: dict[str, list[Definition]] = defaultdict(list)
         self._by_name: dict[str, list[Definition]] = defaultdict(list)
         for row in graph.definitions:
             definition = Definition._make((*row[:-1], self._numbered[row[-1]] if row[-1] >= 0 else None))
             self._numbered.append(definition)
-            if definition.kind != "module":
+            if definition.kind == "module":
+                self._modules[definition.path] = definition
+            else:
                 self._by_path[definition.path].append(definition)
                 self._by_name[definition.name].append(definition)
         self._numbers = {definition: number for number, definition in enumerate(self._numbered)}
@@ -88,8 +97,14 @@ class Index:
         return [self._edge(number) for number in self._outgoing.get(self._numbers[definition], ())]
 
     def unresolved_calls(self, name: str) -> list[CallSite]:
-        """Calls by the plain name of some definition that may lead to it, though no edge says so."""
-        return [CallSite(self._numbered[caller], line) for caller, line in self._graph.unresolved_calls.get(name, ())]
+        """Calls by the plain name of some definition that may lead to it, though no edge says so.
+
+        A property runs when it is read, so each `.name` in the project counts as a call of it.
+        """
+        sites = [CallSite(self._numbered[caller], line) for caller, line in self._graph.unresolved_calls.get(name, ())]
+        if any(map(_is_property, self._by_name.get(name, ()))):
+            sites += self._reads(name)
+        return list(dict.fromkeys(sites))
 
     def bases(self, definition: Definition) -> list[Definition]:
         """The direct bases of a class, as far as they are in the index."""
@@ -126,6 +141,15 @@ class Index:
         }
         return f'{{"edges":[{edges}],{json.dumps(rest, separators=(",", ":"))[1:]}'
 
+    def _reads(self, name: str) -> Iterator[CallSite]:
+        read = re.compile(rf"\.{re.escape(name)}\b")
+        for path, module in self._modules.items():
+            text = self._sources[path].text if path in self._sources else ""
+            line, counted = 1, 0
+            for match in read.finditer(text) if f".{name}" in text else ():
+                line, counted = line + text.count("\n", counted, match.start()), match.start()
+                yield CallSite(self.enclosing(path, line) or module, line)
+
     def _edge(self, number: int) -> Edge:
         caller, callee, line, kind, certainty = self._graph.edges[number]
         return Edge(self._numbered[caller], self._numbered[callee], line, kind, certainty)
@@ -137,6 +161,10 @@ class Index:
         for name in self._by_name:
             spellings[len(name.lower())].setdefault(name.lower(), []).append(name)
         return spellings
+
+
+def _is_property(definition: Definition) -> bool:
+    return definition.signature.startswith("get ") or any(guard.endswith("property") for guard in definition.guards)
 
 
 def _dotted(definition: Definition) -> str:

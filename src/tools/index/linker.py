@@ -1,6 +1,6 @@
 """Asks a language's resolver about every call, and writes the answers into the graph."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
@@ -13,6 +13,10 @@ MAX_GUESSES = 3
 """A method call on an unknown receiver gets `possible` edges if this few methods have its name."""
 MAX_TARGETS = 16
 """A call with more overrides or variants than this is listed as unresolved instead."""
+MAX_DESCENDANTS = 200
+"""With more subclasses than this, only those that define a method themselves are asked for an override."""
+MAX_QUALIFIERS = 16
+MAX_ROUTES_NAMED = 3
 
 
 class Linker:
@@ -22,9 +26,9 @@ class Linker:
         self._graph = graph
         self._edges: dict[tuple[int, int, int], tuple[str, str]] = {}
         self._methods: dict[str, list[Scope]] = defaultdict(list)
-        self._function_names: Counter[str] = Counter()
+        self._named: dict[str, list[Scope]] = {}
         self._free_names: set[str] = set()
-        self._descendants: dict[Scope, list[Scope]] = defaultdict(list)
+        self._descendants: dict[Scope, dict[Scope, None]] = defaultdict(dict)
         self._overrides: dict[tuple[Scope, Scope], list[Scope]] = {}
         self._notes: dict[Scope, dict[str, dict[str, None]]] = {}
 
@@ -51,7 +55,7 @@ class Linker:
     def _enter(self, scope: Scope) -> None:
         name = scope.outline.name
         if scope.is_callable or scope.is_class:
-            self._function_names[name] += 1
+            self._named.setdefault(name, []).append(scope)
         if scope.kind == "function" or (scope.is_callable and self._resolver.implicit_this):
             self._free_names.add(name)
         if scope.is_callable and not scope.file.dependency and scope.kind == "method":
@@ -60,14 +64,14 @@ class Linker:
             if bases := [base.number for base in self._resolver.bases(scope) if base.number >= 0]:
                 self._graph.bases[scope.number] = bases
             for ancestor in self._resolver.ancestors(scope):
-                self._descendants[ancestor].append(scope)
+                self._descendants[ancestor][scope] = None
 
     def _link_call(self, scope: Scope, call: Call) -> None:
         _, at, line, kind, callee, arguments = call
         resolver = self._resolver
         for argument in (callee,) if kind == "reference" else arguments:
             # Outside a class body, a bare name that only methods have is a variable.
-            known = self._free_names if type(argument) is str and not scope.is_type else self._function_names
+            known = self._free_names if type(argument) is str and not scope.is_type else self._named
             if argument and ((name := last_name(argument)) in known or name in scope.file.scopes[0].names):
                 value = resolver.evaluate(argument, scope, at)
                 if isinstance(value, Functions):
@@ -98,7 +102,7 @@ class Linker:
         undecided = len(chosen) > 1 and self._resolver.overloads
         self._add(scope, chosen, line, kind, "possible" if undecided else "resolved")
         if functions.receiver in self._descendants:
-            common = [function for function in chosen if self._function_names[function.outline.name] > 1]
+            common = [function for function in chosen if len(self._named.get(function.outline.name, ())) > 1]
             overrides = [found for function in common for found in self._overrides_of(function, functions.receiver)]
             if len(overrides) > MAX_TARGETS:
                 return self._leave(scope, line, last_name(callee))
@@ -117,7 +121,12 @@ class Linker:
         if (function, receiver) not in self._overrides:
             resolver = self._resolver
             found: dict[Scope, None] = {}
-            for descendant in self._descendants[receiver]:
+            family = self._descendants[receiver]
+            descendants: Iterable[Scope] = family
+            if len(family) > MAX_DESCENDANTS:
+                owners = (other.parent.head for other in self._named[function.outline.name] if other.parent)
+                descendants = (owner for owner in owners if owner in family)
+            for descendant in descendants:
                 value = resolver.inherit(descendant, function.outline.name)
                 for other in value.scopes if isinstance(value, Functions) else ():
                     if other is not function and self._same_parameters(other, function):
@@ -137,16 +146,15 @@ class Linker:
         name = last_name(callee)
         hopeless = isinstance(callee, str) or name in self._resolver.builtin_methods
         methods = () if hopeless else self._methods.get(name, ())
-        if 0 < len(methods) <= MAX_GUESSES:
-            self._add(scope, methods, line, "call", "possible")
-        else:
+        guesses = methods if len(methods) <= MAX_GUESSES else ()
+        self._add(scope, guesses, line, "call", "possible")
+        if len(guesses) < len(self._named.get(name, ())):
             self._leave(scope, line, name)
 
     def _leave(self, scope: Scope, line: int, name: str) -> None:
-        if name in self._function_names:
-            sites = self._graph.unresolved_calls.setdefault(name, [])
-            if sites[-1:] != [site := (scope.definition.number, line)]:
-                sites.append(site)
+        sites = self._graph.unresolved_calls.setdefault(name, [])
+        if sites[-1:] != [site := (scope.definition.number, line)]:
+            sites.append(site)
 
     def _add(self, scope: Scope, callees: Iterable[Scope], line: int, kind: str, certainty: str) -> None:
         for callee in callees:
@@ -172,7 +180,7 @@ class Linker:
         outline = scope.outline
         names = [outline.name or "<module>"]
         outer = scope.parent
-        while outer and len(names) < MAX_TARGETS:
+        while outer and len(names) < MAX_QUALIFIERS:
             if outer.outline.name and outer.kind != "package":
                 names.append(outer.outline.name)
             outer = outer.parent
@@ -186,7 +194,7 @@ class Linker:
             *outline.lines,
             outline.signature,
             outline.guards + tuple(notes.get("guards", ())),
-            ", ".join(list(notes.get("entry", ()))[:MAX_GUESSES]) or outline.entry,
+            ", ".join(list(notes.get("entry", ()))[:MAX_ROUTES_NAMED]) or outline.entry,
             outline.visibility,
             tuple(notes.get("writes", ())),
             tuple(notes.get("external_calls", ())),

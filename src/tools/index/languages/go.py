@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cache, cached_property
 from posixpath import join
 
 from tree_sitter import Node
@@ -230,6 +230,7 @@ class GoReader(Reader):
 class GoResolver(Resolver):
     def __init__(self, files: Files) -> None:
         super().__init__(files)
+        self._package = cache(self._list_package)
         self._packages: dict[File, dict[str, Value]] = {}
 
     def locate(self, specifier: str, importer: str) -> list[str] | None:
@@ -245,7 +246,7 @@ class GoResolver(Resolver):
         )
         return next(filter(None, vendored), None)
 
-    def _package(self, folder: str) -> list[str]:
+    def _list_package(self, folder: str) -> list[str]:
         return [path for path in self.files.listing(folder) if path.endswith(".go") and not path.endswith("_test.go")]
 
     @cached_property
@@ -261,7 +262,7 @@ class GoResolver(Resolver):
 
     def module(self, specifier: str, importer: File) -> Value:
         paths = importer.imports[specifier] or ()
-        packages = [scope for path in paths if path in self.modules for scope in self.modules[path].scopes[1:2]]
+        packages = (scope for path in paths if path in self.modules for scope in self.modules[path].scopes[1:2])
         # A generator that lies beside a package is in `main`.
         return next((package.head for package in packages if package.outline.name != "main"), OUTSIDE)
 

@@ -218,8 +218,7 @@ class SolidityReader(Reader):
         target = self.typed(node.child_by_field_name("source"))
         for source in children(node, "type_alias", "using_alias"):
             attached = self.expression(child(source) if source.type == "using_alias" else source)
-            everywhere = any(text(word) == "global" for word in node.children)
-            self.bind(USING + "global" * everywhere, facts.several(attached, target))
+            self.bind(USING, facts.several(attached, target))
 
     def on_import(self, node: Node) -> None:
         module = self.imported(text(node.child_by_field_name("source"))[1:-1])

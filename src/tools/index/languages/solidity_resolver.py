@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
 from posixpath import join
 
 from ..facts import Expression
@@ -11,7 +10,7 @@ from ..names import END
 from ..resolver import UNFIT, Resolver
 from ..values import OUTSIDE, Container, File, Functions, Inherited, Instance, Scope, Several, Signature, Value
 
-USING = "using "
+USING = "using for"
 """Bound to each library or function that is attached, together with the type that it is attached to."""
 MUTATES = "mutates state"
 """Bound in a function that is neither `view` nor `pure`."""
@@ -42,7 +41,7 @@ class SolidityResolver(Resolver):
     def __init__(self, files: Files) -> None:
         super().__init__(files)
         self._remappings: dict[str, list[tuple[str, str, str]]] = {}
-        self._attachments: dict[Scope, list[Several]] = {}
+        self._attachments: dict[Scope, dict[str, list[tuple[Scope, Value]]]] = {}
 
     def locate(self, specifier: str, importer: str) -> list[str]:
         if specifier.startswith("."):
@@ -121,38 +120,31 @@ class SolidityResolver(Resolver):
     def _attached(self, target: Value, name: str, scope: Scope) -> Functions | None:
         if target is None or isinstance(target, Scope):
             return None
-        found: dict[Scope, None] = {}
-        home = self._global_attachments.get(target.of, []) if isinstance(target, Instance) else []
-        for source, wanted in (attachment.items for attachment in self._attachments_in(scope) + home):
-            if wanted is None or self.fit(target, wanted) > 0:
-                functions = self.own(source, name) if isinstance(source, Scope) else source
-                for function in functions.scopes if isinstance(functions, Functions) else ():
-                    first = self.parameter_types(function)[:1]
-                    if function.outline.name == name and first and self.fit(target, first[0]) >= 0:
-                        found[function] = None
-        return Functions(tuple(found), given=(target,)) if found else None
-
-    def _attachments_in(self, scope: Scope) -> list[Several]:
         while scope.parent and not scope.is_class:
             scope = scope.parent
-        if scope not in self._attachments:
-            # Before 0.7, a contract inherits the directives of its bases.
-            holders = [*self.lineage(scope), scope.file.scopes[0]]
-            self._attachments[scope] = [found for holder in holders for found in self._directives(holder, USING)]
-        return self._attachments[scope]
+        # Before 0.7, a contract inherits the directives of its bases.
+        holders = [*self.lineage(scope), scope.file.scopes[0]]
+        if isinstance(target, Instance):
+            holders.append(target.of.file.scopes[0])  # where a directive can be `global`
+        found: dict[Scope, None] = {}
+        for holder in holders:
+            for function, wanted in self._directives(holder).get(name, ()):
+                first = self.parameter_types(function)[:1]
+                if (wanted is None or self.fit(target, wanted) > 0) and first and self.fit(target, first[0]) >= 0:
+                    found[function] = None
+        return Functions(tuple(found), given=(target,)) if found else None
 
-    @cached_property
-    def _global_attachments(self) -> dict[Scope, list[Several]]:
-        attachments: dict[Scope, list[Several]] = {}
-        for file in self.modules.values():
-            for directive in self._directives(file.scopes[0], USING + "global"):
-                if isinstance(wanted := directive.items[1], Instance):
-                    attachments.setdefault(wanted.of, []).append(directive)
-        return attachments
-
-    def _directives(self, scope: Scope, name: str) -> list[Several]:
-        values = (self.evaluate(expression, scope) for _, expression, _ in scope.names.get(name, ()))
-        return [value for value in values if isinstance(value, Several)]
+    def _directives(self, holder: Scope) -> dict[str, list[tuple[Scope, Value]]]:
+        """By name, the functions that a contract or a file attaches, each with the type that it attaches to."""
+        if holder not in self._attachments:
+            attached = self._attachments[holder] = {}
+            for _, expression, _ in holder.names.get(USING, ()):
+                directive = self.evaluate(expression, holder)
+                source, wanted = directive.items if isinstance(directive, Several) else (None, None)
+                members = [self.own(source, name) for name in source.names] if isinstance(source, Scope) else [source]
+                for function in (f for member in members if isinstance(member, Functions) for f in member.scopes):
+                    attached.setdefault(function.outline.name, []).append((function, wanted))
+        return self._attachments[holder]
 
     def fit(self, argument: Value, parameter: Value) -> int:
         if not (argument and parameter and isinstance(argument, str) and isinstance(parameter, str)):
