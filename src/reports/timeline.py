@@ -97,6 +97,10 @@ def read_timeline(folder: Path, turns: Mapping[str, Sequence[Turn]]) -> Node:
     return audit
 
 
+def has_holes(audit: Node) -> bool:
+    return any(turn.start_s is None for lane in audit.children.values() for turn in lane.children.values())
+
+
 def _path_to(span: _Span, audit: Node) -> list[Node]:
     """The nodes from the audit down to the span's own. They are found by name, since a killed run lacks parents."""
     if span.kind == "audit":
@@ -136,7 +140,7 @@ def _span(span: dict[str, Any]) -> _Span | None:
         end_ns=int(span["endTimeUnixNano"]),
         id=str(span["spanId"]),
         kind=_KINDS[operation],
-        name=name,
+        name=name if operation == "execute_tool" else f"{operation} {name}",
         lane=str(fields.get("gen_ai.agent.name", "")),
         turn=int(fields.get("laneaudit.turn", 0)),
         call=int(fields.get("laneaudit.call", 0)),

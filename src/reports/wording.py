@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from ..orchestrator.plan import Plan
 
 OFFLINE = "Offline run: these are rule matches that no model reviewed."
+TRACE_HOLES = "trace.jsonl lacks some turns, as after a kill, so their times and tokens are missing here."
 
 
 class Gap(NamedTuple):

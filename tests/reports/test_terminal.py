@@ -65,6 +65,15 @@ def test_the_tree_adds_up_tokens_and_cost_by_turn_lane_and_audit(tmp_path, write
     assert row(text, "turn 2") == "│ └─ turn 2 1.0 s 1,500 80% 70 $0.1250 read_file"
 
 
+def test_a_long_lane_name_is_whole_and_leaves_the_columns_in_line(tmp_path, write_trace):
+    name = "part-1/" + "+".join(["access-control"] * 5)
+
+    text = traced(tmp_path, write_trace(tmp_path, [name]))
+
+    assert name in text
+    assert len({line.index("$") for line in text.split("\n") if "$" in line}) == 1
+
+
 def test_one_lane_shows_what_it_said_called_and_was_shown(tmp_path, write_trace):
     text = traced(tmp_path, write_trace(tmp_path, ["injection", "oracles"]), "oracles")
 
@@ -100,5 +109,5 @@ def test_without_a_trace_file_the_journal_still_gives_the_turns(tmp_path, write_
 
     text = traced(tmp_path, turns)
 
-    assert row(text, "turn 2").endswith("read_file")
+    assert row(text, "turn 2") == "└─ turn 2 - - - - - read_file"
     assert "times and tokens are missing" in text

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ...orchestrator.report import Report
 from ...tools.findings import Finding, Origin
 from ..escapes import one_line, visible
-from ..timeline import Bill, Kind, Node
+from ..timeline import Bill, Kind, Node, has_holes
 from ..wording import arguments, clip
 
 # Tool results can add up to gigabytes. The longest are cut until about this much is left.
@@ -34,6 +34,7 @@ class Waterfall:
     """Rows in the order of a walk down the tree, and the texts that they share."""
 
     def __init__(self, audit: Node, report: Report) -> None:
+        self.has_holes = has_holes(audit)
         self.rows: list[Row] = []
         self.texts: dict[str, int] = {"": 0}
         self._positions: dict[tuple[str | int, ...], int] = {}

@@ -11,7 +11,7 @@ from ...errors import SetupError
 from ...orchestrator.report import Turn
 from .. import wording
 from ..escapes import one_line
-from ..timeline import Node, read_timeline
+from ..timeline import Node, has_holes, read_timeline
 from .lines import BLANK, Line, print_lines, wrapped
 
 _NAME_CELLS = 36
@@ -37,24 +37,16 @@ def _tree(audit: Node, *, ascii_only: bool) -> Iterator[Line]:
 
     def row(guide: str, node: Node, note: str) -> Line:
         style = "" if node.kind == "turn" else "bold"
-        name, bill = one_line(node.name), node.bill
+        name = one_line(node.name)
         # A long name gets a line to itself and is never cut, because it is what one types to see the lane's turns.
         spare = cells - len(guide) - cell_len(name)
         name += " " * spare if spare >= 0 else "\n" + " " * cells
-        cached = f"{bill.cache_read_tokens / bill.input_tokens:.0%}" if bill.input_tokens else "-"
-        figures = _columns(
-            _time(node),
-            f"{bill.input_tokens:,}",
-            cached,
-            f"{bill.output_tokens:,}",
-            wording.exact_dollars(bill.cost_usd),
-        )
         errors = ", ".join(map(one_line, _errors(node)))
         return [
             (guide, "dim"),
             (f"{name} ", style),
             (_bar(node, audit, bar), "cyan" if node.kind == "turn" else "blue"),
-            (figures, style),
+            (_figures(node), style),
             (f"  {note}", "dim"),
             (f" ({errors})" if errors else "", "red"),
         ]
@@ -67,8 +59,17 @@ def _tree(audit: Node, *, ascii_only: bool) -> Iterator[Line]:
         yield row(last if is_last else fork, lane, wording.count(len(turns), "turn"))
         for turn in turns:
             yield row(("   " if is_last else stem) + (last if turn is turns[-1] else fork), turn, _tools(turn))
-    if audit.start_s is None:
-        yield [("This run has no trace.jsonl, or an empty one, so times and tokens are missing.", "yellow")]
+    if has_holes(audit):
+        yield [(wording.TRACE_HOLES, "yellow")]
+
+
+def _figures(node: Node) -> str:
+    if node.start_s is None:
+        return _columns("-", "-", "-", "-", "-")
+    bill = node.bill
+    cached = f"{bill.cache_read_tokens / bill.input_tokens:.0%}" if bill.input_tokens else "-"
+    cost = wording.exact_dollars(bill.cost_usd)
+    return _columns(_time(node), f"{bill.input_tokens:,}", cached, f"{bill.output_tokens:,}", cost)
 
 
 def _columns(time: str, tokens_in: str, cached: str, tokens_out: str, cost: str) -> str:
@@ -103,7 +104,7 @@ def _transcript(lane: Node, width: int) -> Iterator[Line]:
         yield from (BLANK, _heading("", turn, "bold"))
         for call in turn.children.values():
             if call.kind == "model":
-                yield _heading("  chat ", call, "blue")
+                yield _heading("  ", call, "blue")
         yield from wrapped(turn.text, width, "  > ")
         for call in turn.children.values():
             if call.kind == "tool":
