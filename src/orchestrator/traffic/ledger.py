@@ -2,7 +2,7 @@
 
 from bisect import insort
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import anyio
 
@@ -20,11 +20,11 @@ LEAST_REPLY_TOKENS = 1_024
 WRAP_UP_TOKENS = 2_048
 
 
-@dataclass(order=True)
+@dataclass(eq=False)
 class _Ticket:
     rank: tuple[bool, int]
-    called: anyio.Event | None = field(default=None, compare=False)
-    moved: bool = field(default=False, compare=False)
+    called: anyio.Event | None = None
+    moved: bool = False
 
 
 class Ledger:
@@ -40,18 +40,15 @@ class Ledger:
         name = lane.assignment.name
         wanted = self._within_own_cap(lane, quote, wanted)
         ticket = _Ticket((lane.assignment.role is Role.HUNT, seniority))
-        insort(self._queue, ticket)
+        insort(self._queue, ticket, key=lambda each: each.rank)
         granted, announced = 0, False
 
         def decide() -> list[Entry]:
-            nonlocal granted, announced
-            if self._queue[0] is not ticket:
-                granted = 0
-                return []
-            if granted := self._grant(lane, quote, wanted):
+            nonlocal granted
+            granted = self._grant(lane, quote, wanted) if self._queue[0] is ticket else 0
+            if granted:
                 return [Held(name, quote.worst(granted))]
-            waiting, announced = [] if announced else [Waiting(name, "waiting for money")], True
-            return [*waiting]
+            return [] if announced else [Waiting(name, "waiting for money")]
 
         try:
             while True:
@@ -59,6 +56,7 @@ class Ledger:
                 await commit(decide)
                 if granted:
                     return granted
+                announced = True
                 if not ticket.moved:
                     ticket.called = anyio.Event()
                     await ticket.called.wait()
