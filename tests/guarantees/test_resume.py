@@ -18,7 +18,8 @@ TWO_FLAWS = (
 BOTH = [("injection", "orders.py", 4), ("injection", "prices.py", 2)]
 WITH_A_SMALL_DISK = """
 import os, resource, sys
-resource.setrlimit(resource.RLIMIT_FSIZE, (250_000, 250_000))
+resource.setrlimit(resource.RLIMIT_FSIZE, (int(sys.argv.pop(1)),) * 2)
+os.environ["PYTHONDONTWRITEBYTECODE"] = "1"  # Python would keep a truncated .pyc file
 os.execv(sys.argv[1], sys.argv[1:])
 """
 
@@ -106,16 +107,24 @@ def test_a_full_disk_stops_the_spending_and_loses_nothing_that_was_stored(spawn,
     model = ScriptedModel(TWO_FLAWS[0], *[calls("write_notes", text="A fact. " * 1000)] * 20, TWO_FLAWS[1])
 
     with FakeAPI(model) as api:
-        process = spawn(api, *arguments, launcher=[sys.executable, "-Ic", WITH_A_SMALL_DISK])
+        process = spawn(api, *arguments, launcher=[sys.executable, "-Ic", WITH_A_SMALL_DISK, "250000"])
         assert process.wait(60) == 3
         partial, requests, bill_usd = load_report(out), len(api.requests), api.bill_usd
         assert command(api, "resume", out) == 0
 
     complaint = process.stderr.read()
+    assert f"laneaudit resume {out}" in complaint
     assert ("disk" in complaint, "Traceback" in complaint) == (True, False)
     assert (partial.complete, found(partial), 1 < requests < 20) == (False, BOTH[:1], True)
     assert round(partial.cost_usd + partial.unconfirmed_usd, 9) >= bill_usd
     assert (found(stored_report(out)), len(bought_twice(api)) <= 1) == (BOTH, True)
+
+
+def test_a_run_that_could_not_store_its_first_entry_can_be_started_again(spawn, command, arguments):
+    with FakeAPI() as api:
+        process = spawn(api, *arguments, launcher=[sys.executable, "-Ic", WITH_A_SMALL_DISK, "35000"])
+        assert (process.wait(60) in (2, 3), api.requests) == (True, [])
+        assert command(api, *arguments) == 0
 
 
 async def test_a_run_cannot_be_resumed_or_started_again_while_it_is_going(audit, out):

@@ -1,10 +1,11 @@
 """Every stage of a planned audit goes through the ledger, and none can fail and leave the audit looking clean."""
 
 import json
+from contextlib import suppress
 
 import pytest
 
-from laneaudit import Report, Role, Verdict
+from laneaudit import Report, Role, SetupError, Verdict
 from laneaudit.testing import FakeAPI, Fault, ScriptedModel, answers, forever, refuses, reports, says, together
 
 ALIKE = together(
@@ -69,6 +70,22 @@ def test_an_audit_whose_every_request_fails_is_not_a_clean_one(planned_audit, ou
 
     assert (exit_code, report.findings, report.coverage.percent) == (3, [], 0)
     assert_incomplete_in_every_format(out)
+
+
+async def test_a_kill_could_not_leave_an_earlier_clean_report_in_the_folder(audit, out):
+    def what_a_kill_would_leave(prompt):
+        left.extend(file.name for file in out.glob("report.*") if file.read_bytes() == earlier[file.name])
+        return answers()
+
+    with FakeAPI() as api:
+        assert (await audit(api)).complete
+    earlier, left = {file.name: file.read_bytes() for file in out.glob("report.*")}, []
+    for file in [*out.glob("journal.*"), out / "trace.jsonl"]:
+        file.unlink()
+    with FakeAPI(ScriptedModel(what_a_kill_would_leave)) as api, suppress(SetupError):
+        await audit(api)
+
+    assert left == []
 
 
 def test_an_empty_scope_does_not_start(command, make_repo, out):
