@@ -28,10 +28,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
             log.error("%s\nSee --help.", error.format_message().replace("Value error, ", ""))
             return Exit.NOT_STARTED
         except LaneauditError as error:
-            log.error("%s", error)
+            _fail(str(error), error)
             return Exit.INCOMPLETE if isinstance(error, StorageError) else Exit.NOT_STARTED
         except Exception as error:
             frame = traceback.extract_tb(error.__traceback__)[-1]
             log.debug("The traceback:", exc_info=True)
-            log.error("A bug in laneaudit stopped it: %r at %s:%s.", error, Path(frame.filename).name, frame.lineno)
+            _fail(f"A bug in laneaudit stopped it: {error!r} at {Path(frame.filename).name}:{frame.lineno}.", error)
             return Exit.INCOMPLETE
+
+
+def _fail(message: str, error: Exception) -> None:
+    log.error("%s", "\n".join([message, *getattr(error, "__notes__", ())]))

@@ -18,7 +18,9 @@ def show(report: Report, report_format: Format) -> None:
         print_document(render(report, report_format))
 
 
-def advise(report: Report, folder: Path, fail_on: str | None) -> None:
+def advise(report: Report, fail_on: str | None) -> None:
+    if not (folder := report.folder):
+        return
     log.info("Reports: %s", folder / "report.html")
     if report.complete:
         return

@@ -37,7 +37,7 @@ class Session:
         self._live = not quiet and not verbose and log_format == "text" and is_watched(sys.stderr)
         self._board = Board()
         self._commentary = Commentary(self._board)
-        self._folder = Path()
+        self._folder: Path | None = None
         self._handlers, self._table = ExitStack(), ExitStack()
         self._signalled = False
         self._farewell = threading.Lock()
@@ -51,13 +51,18 @@ class Session:
                 self._say_stopped()
                 return Exit.INTERRUPTED
         show(report, self._format)
-        advise(report, report.folder or self._folder, self._fail_on)
+        advise(report, self._fail_on)
         return Exit.INTERRUPTED if report.interrupted else exit_for(report, self._fail_on)
 
     async def _supervise(self, work: Work) -> Report | None:
         self._loop, self._stop = asyncio.get_running_loop(), anyio.Event()
-        with anyio.CancelScope() as self._scope:
-            return await work(on_event=self._on_event, stop=self._stop)
+        try:
+            with anyio.CancelScope() as self._scope:
+                return await work(on_event=self._on_event, stop=self._stop)
+        except Exception as error:
+            if self._folder:
+                error.add_note(f"What was paid for is kept. To go on: {resume_command(self._folder, self._fail_on)}")
+            raise
         return None
 
     def _on_event(self, event: Event) -> None:
@@ -99,7 +104,7 @@ class Session:
             signals.leave()
 
     def _say_stopped(self) -> None:
-        if self._farewell.acquire(blocking=False):
+        if self._folder and self._farewell.acquire(blocking=False):
             self._table.close()
             log.warning("Interrupted. The partial report is in %s", self._folder)
             log.warning("To go on: %s", resume_command(self._folder, self._fail_on))

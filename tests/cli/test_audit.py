@@ -157,6 +157,17 @@ def test_the_advice_after_an_outage_completes_the_run_and_keeps_the_gate(laneaud
     assert [request.turn for request in api.requests if request.lane == "injection"] == [0, 1, 1, 2]
 
 
+def test_a_run_that_cannot_be_stored_exits_3_and_says_how_to_go_on(laneaudit, app, tmp_path):
+    obstacle = tmp_path / "run" / "report.md"
+    obstacle.mkdir(parents=True)
+
+    stopped = laneaudit("audit", app, "--offline", "--out", tmp_path / "run")
+    obstacle.rmdir()
+
+    assert (stopped.code, laneaudit(*advice(stopped)).code) == (3, 0)
+    assert obstacle.is_file()
+
+
 def test_piped_progress_is_plain_lines_that_explain_waits(laneaudit, serve, app):
     serve(FLAW, faults=[Fault.RATE_LIMITED])
 

@@ -19,8 +19,7 @@ def report(folder: options.Folder, report_format: options.ReportFormat = "text",
 
     rebuilt = load_report(folder)
     show(rebuilt, report_format)
-    if rebuilt.folder:
-        advise(rebuilt, rebuilt.folder, fail_on)
+    advise(rebuilt, fail_on)
     return exit_for(rebuilt, fail_on)
 
 
