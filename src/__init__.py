@@ -14,6 +14,7 @@ if TYPE_CHECKING:
         run_audit,
         run_audit_sync,
         run_lane,
+        run_worker,
     )
     from .errors import LaneauditError, SetupError, StorageError, ToolError
     from .lanes.entries import ToolCall
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
         TurnStarted,
     )
     from .orchestrator.merge import merge_findings
-    from .orchestrator.options import AuditOptions, ResumeOptions
+    from .orchestrator.options import AuditOptions, ResumeOptions, WorkerOptions
     from .orchestrator.plan import Plan
     from .orchestrator.policy import Policy
     from .orchestrator.report import Coverage, LaneReport, Report
@@ -44,14 +45,17 @@ if TYPE_CHECKING:
 
 # Names are imported on first use, so that `laneaudit --help` and the parser processes start at once.
 _HOMES = {
-    ".api": "LaneResult load_report load_turns plan_audit read_lanes resume_audit run_audit run_audit_sync run_lane",
+    ".api": (
+        "LaneResult load_report load_turns plan_audit read_lanes resume_audit run_audit run_audit_sync run_lane "
+        "run_worker"
+    ),
     ".errors": "LaneauditError SetupError StorageError ToolError",
     ".lanes.entries": "ToolCall",
     ".lanes.models.pricing": "Price",
     ".lanes.spec": "Budget Ending Lane Role",
     ".orchestrator.events": "AuditStarted Event FindingReported LaneEnded LaneQueued LaneWaiting TurnEnded TurnStarted",
     ".orchestrator.merge": "merge_findings",
-    ".orchestrator.options": "AuditOptions ResumeOptions",
+    ".orchestrator.options": "AuditOptions ResumeOptions WorkerOptions",
     ".orchestrator.plan": "Plan",
     ".orchestrator.policy": "Policy",
     ".orchestrator.report": "Coverage LaneReport Report",
@@ -103,6 +107,7 @@ __all__ = [
     "TurnEnded",
     "TurnStarted",
     "Verdict",
+    "WorkerOptions",
     "build_index",
     "load_report",
     "load_turns",
@@ -115,6 +120,7 @@ __all__ = [
     "run_audit_sync",
     "run_command",
     "run_lane",
+    "run_worker",
     "take_snapshot",
     "tool",
 ]

@@ -14,13 +14,15 @@ from .errors import SetupError
 from .lanes.spec import Ending, Lane
 from .orchestrator import lifecycle
 from .orchestrator.conclusion import conclude
+from .orchestrator.distributed import needs_the_extra
 from .orchestrator.folder import RunInUseError, existing_folder, locked
 from .orchestrator.intake import hooks_from, read_lanes, take_order
 from .orchestrator.journal import JOURNAL_FILE, RunState, SQLiteStore, replay
-from .orchestrator.options import AuditOptions, PathName, ResumeOptions
+from .orchestrator.options import AuditOptions, PathName, ResumeOptions, WorkerOptions
 from .orchestrator.plan import Plan, forecast
 from .orchestrator.prepare import survey
 from .orchestrator.report import FORMAT_VERSION, Report, Turn
+from .orchestrator.settings import Servers
 from .orchestrator.stages.answers import Summary
 from .orchestrator.transcript import Transcript
 from .reports import write_atomically, write_reports
@@ -37,6 +39,7 @@ __all__ = [
     "run_audit",
     "run_audit_sync",
     "run_lane",
+    "run_worker",
 ]
 
 
@@ -49,7 +52,8 @@ async def run_audit(
     `AuditOptions` describes the keyword arguments.
 
     Raises `SetupError` if the audit cannot start, and `StorageError` if it cannot be stored. Any other trouble,
-    from a refusal to a bad key, gives a report that is not `complete`. Cancelled, it leaves a run that can be resumed.
+    from a refusal to a bad key, gives a report that is not `complete`. Cancelled, it leaves a run that can be resumed;
+    one on workers goes on without it.
     """
     order = await anyio.to_thread.run_sync(take_order, repo, lanes, options)
     return await lifecycle.start(order, _publish)
@@ -67,8 +71,19 @@ async def resume_audit(folder: PathName, **options: Unpack[ResumeOptions]) -> Re
 
     `max_usd` is the new cap for the whole run. Pass again any tools, approver or model object that it had.
     Raises `SetupError` if one is missing, if the source has changed or if another process holds the run.
+    To a run that is still going on workers it only attaches.
     """
-    return await lifecycle.resume(Path(folder), options.get("max_usd"), hooks_from(options, ResumeOptions), _publish)
+    return await lifecycle.resume(Path(folder), options, hooks_from(options, ResumeOptions), _publish)
+
+
+async def run_worker(temporal: str, journal: str, **options: Unpack[WorkerOptions]) -> None:
+    """Run the lanes of audits that are given the same `temporal` and `journal`, until stopped or cancelled.
+
+    `WorkerOptions` describes the keyword arguments. Raises `SetupError` if either server cannot be reached.
+    """
+    with needs_the_extra():
+        from .orchestrator.distributed.worker import serve
+    await serve(Servers(temporal, journal), options, hooks_from(options, WorkerOptions))
 
 
 async def plan_audit(

@@ -19,9 +19,10 @@ from ..tools.repository import Scope, read_scope_file, read_user_file
 from ..tools.tool import explain
 from .baseline import read_baseline
 from .folder import refuse_planted_link
+from .journal.entries import Placement
 from .kits import all_tools, answer_schema, offered_tools
-from .options import AuditOptions, PathName
-from .settings import Hooks, Settings
+from .options import AuditOptions, PathName, RunOptions
+from .settings import Hooks, Servers, Settings
 
 MAX_LANES = 10_000
 MAX_NOTES_CHARS = 200_000
@@ -38,6 +39,7 @@ class Order:
     lanes: list[Lane] | None
     sarif: Path | None
     out: Path | None
+    servers: Servers | None
 
 
 def take_order(repo: PathName, lanes: Sequence[str | Lane] | None, options: AuditOptions) -> Order:
@@ -56,7 +58,19 @@ def take_order(repo: PathName, lanes: Sequence[str | Lane] | None, options: Audi
     except ValidationError as error:
         raise SetupError(f"Invalid settings. {explain(error)}") from None
     check_lanes(given or [], settings, hooks)
-    return Order(settings, hooks, given, files.get("leads"), files.get("out"))
+    return Order(settings, hooks, given, files.get("leads"), files.get("out"), _servers(options))
+
+
+def servers_to_resume(placement: Placement | None, options: RunOptions) -> Servers | None:
+    """Those that the run began with, unless others are given. The stored URL has no password."""
+    temporal, journal = options.get("temporal"), options.get("journal")
+    if placement:
+        return _servers(
+            {**options, "temporal": temporal or placement.temporal, "journal": journal or placement.journal}
+        )
+    if temporal or journal:
+        raise SetupError("This run began without workers, so it goes on without. Leave out --temporal and --journal.")
+    return None
 
 
 def hooks_from(options: Mapping[str, Any], known: type) -> Hooks:
@@ -105,6 +119,17 @@ def read_lanes(path: PathName) -> list[Lane]:
 
 class _LanesFile(Spec):
     lanes: list[Lane]
+
+
+def _servers(options: RunOptions) -> Servers | None:
+    temporal, journal, patience_s = options.get("temporal"), options.get("journal"), options.get("patience_s")
+    if temporal is None and journal is None:
+        return None
+    if not temporal or not journal:
+        raise SetupError("To run lanes on workers, give both --temporal HOST:PORT and --journal postgresql://...")
+    if patience_s is not None and not patience_s > 0:
+        raise SetupError("The patience must be more than 0 seconds.")
+    return Servers(temporal, journal, patience_s)
 
 
 def _given_lanes(lanes: Sequence[str | Lane] | None) -> list[Lane] | None:

@@ -23,13 +23,9 @@ if TYPE_CHECKING:
 PathName = str | PathLike[str]
 
 
-class RunOptions(TypedDict, total=False):
-    """What `run_audit` and `resume_audit` both take. All but `max_usd` are code, which a journal cannot store."""
+class LaneOptions(TypedDict, total=False):
+    """Code for the process that runs the lanes. A journal cannot store it."""
 
-    max_usd: float | None
-    """The cap on the whole run, earlier spending included. By default the tier's."""
-    model: str | Model | None
-    """A model id for every role, `"offline"`, or a model object such as `ScriptedModel`."""
     client: "Client | None"
     """Any of the SDK's async clients. By default one is made from the environment."""
     tools: Sequence[Tool]
@@ -37,12 +33,27 @@ class RunOptions(TypedDict, total=False):
     approve: Approver | None
     """Asked before each tool call. Anything but True, or an exception, denies the call."""
     policy: Policy | None
-    on_event: Callable[[Event], object] | None
-    """Called in the event loop with each event, so it should return quickly."""
     tracer_provider: "TracerProvider | None"
     meter_provider: "MeterProvider | None"
+
+
+class RunOptions(LaneOptions, total=False):
+    """What `run_audit` and `resume_audit` both take."""
+
+    max_usd: float | None
+    """The cap on the whole run, earlier spending included. By default the tier's."""
+    model: str | Model | None
+    """A model id for every role, `"offline"`, or a model object such as `ScriptedModel`."""
+    on_event: Callable[[Event], object] | None
+    """Called in the event loop with each event, so it should return quickly."""
     stop: anyio.Event | None
     """Once it is set, requests in flight finish and the partial report is returned."""
+    temporal: str | None
+    """`HOST:PORT` of a Temporal server. With `journal`, the lanes run on its workers."""
+    journal: str | None
+    """The `postgresql://` URL of the database that the workers use."""
+    patience_s: float | None
+    """How long to wait for a missing worker or server: by default 15 seconds at the start, and 300 later."""
 
 
 class ResumeOptions(RunOptions, total=False):
@@ -86,3 +97,22 @@ class AuditOptions(RunOptions, total=False):
     """For `model`, and for any model that has no published price."""
     context_tokens: int | None
     """The model's context window, where it is unknown or lanes should stay smaller."""
+
+
+class WorkerOptions(LaneOptions, total=False):
+    """The keyword arguments of `run_worker`. Without a `policy` it has `Policy()`."""
+
+    concurrency: int
+    """How many lanes it runs at once, of all audits together; 16 by default."""
+    heartbeat_timeout_s: float
+    """After a silence this long a worker is presumed dead, and its lanes move; 15 by default."""
+    provider: str
+    """The only one that it serves; `anthropic` by default."""
+    price: Price | None
+    """The only price that an audit may give."""
+    model: Model | None
+    """A model object such as `ScriptedModel`."""
+    answers: Sequence[type[BaseModel]]
+    """The answer types that lanes may have as their own."""
+    stop: anyio.Event | None
+    """Once it is set, requests in flight finish, the lanes pass to other workers, and `run_worker` returns."""

@@ -1,7 +1,7 @@
 """What an audit was asked to do: the settings that the journal stores, and the hooks that it cannot."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from .policy import Policy
 
 _ANY_CASE = BeforeValidator(lambda word: str(word).strip().lower())
+Provider = Annotated[Literal["anthropic", "bedrock", "vertex", "foundry"], _ANY_CASE]
 
 
 class Settings(Spec):
@@ -38,7 +39,7 @@ class Settings(Spec):
     planned: bool = True
     tier: Annotated[Literal["quick", "standard", "deep"], _ANY_CASE] = "standard"
     model: str | None = None
-    provider: Annotated[Literal["anthropic", "bedrock", "vertex", "foundry"], _ANY_CASE] = "anthropic"
+    provider: Provider = "anthropic"
     price: Price | None = None
     context_tokens: int | None = Field(default=None, ge=4096)
     max_usd: Amount
@@ -86,6 +87,15 @@ class Settings(Spec):
                 "its dollars per million tokens: --price IN,OUT, or price=Price(input=..., output=...)."
             )
         return replace(tariff, window=self.context_tokens) if self.context_tokens else tariff
+
+
+@dataclass(frozen=True)
+class Servers:
+    """How to reach what workers share."""
+
+    temporal: str
+    journal: str = field(repr=False)
+    patience_s: float | None = None
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,18 @@ FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True, slots=True)
+class Placement:
+    """Where a run on workers is to be found."""
+
+    run: str
+    snapshot: str
+    """The hash that its source is stored under."""
+    temporal: str
+    journal: str
+    """Without its password."""
+
+
+@dataclass(frozen=True, slots=True)
 class Started:
     """Always the first entry."""
 
@@ -22,6 +34,9 @@ class Started:
     inventory: Inventory
     plan: list[Assignment]
     traceparent: str
+    preparation_s: float = 0
+    """Spent on reading the repository, before there was a journal."""
+    placement: Placement | None = None
     format_version: int = FORMAT_VERSION
 
 
@@ -31,16 +46,31 @@ class Resumed:
 
 
 @dataclass(frozen=True, slots=True)
+class Limited:
+    """A worker's policy allows less than the run had asked for."""
+
+    max_usd: float
+    max_lanes: int | None
+
+
+@dataclass(frozen=True, slots=True)
 class Assigned:
     assignment: Assignment
 
 
 @dataclass(frozen=True, slots=True)
 class Claimed:
-    """From here on only `owner` may write or spend for the lane."""
+    """Only a lane's owner may write or spend for it. The first claim stands until the lane is lost or resumed."""
 
     lane: str
     owner: str
+
+
+@dataclass(frozen=True, slots=True)
+class Lost:
+    """The lane's worker is presumed dead. It owns the lane no longer, and another may claim it."""
+
+    lane: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,4 +114,5 @@ class Remembered:
     """The memory file has been rewritten, which happens once."""
 
 
-Entry = Started | Resumed | Assigned | Claimed | Held | Released | Waiting | Halted | Finished | Remembered | LaneEntry
+RunEntry = Started | Resumed | Limited | Assigned | Halted | Finished | Remembered
+Entry = RunEntry | Claimed | Lost | Held | Released | Waiting | LaneEntry

@@ -15,6 +15,8 @@ from .state import RunState
 
 _KINDS = {kind.__name__: kind for kind in get_args(Entry)}
 
+Listener = Callable[[Entry], None]
+
 
 class Row(NamedTuple):
     position: int
@@ -35,28 +37,31 @@ class Store(Protocol):
 class Journal:
     """Every decision is made against all the entries before it, whichever process wrote them."""
 
-    def __init__(self, store: Store, state: RunState, position: int) -> None:
+    def __init__(self, store: Store, state: RunState, position: int, listeners: Sequence[Listener]) -> None:
         self.state = state
-        self.listeners: list[Callable[[Entry], None]] = []
+        self.listeners = list(listeners)
         """Called after each entry has been applied to the state."""
         self._store = store
         self._position = position
         self._lock = anyio.Lock(fast_acquire=True)
 
     @classmethod
-    async def create(cls, store: Store, started: Started) -> Self:
+    async def create(cls, store: Store, started: Started, *listeners: Listener) -> Self:
         row = _row(1, started)
         if not await store.append([row]):
             raise SetupError("The journal already holds a run.")
-        return cls(store, RunState(started, row.time), row.position)
+        return cls(store, RunState(started, row.time), row.position, listeners)
 
     @classmethod
-    async def open(cls, store: Store, *listeners: Callable[[Entry], None]) -> Self:
+    async def open(cls, store: Store, *listeners: Listener) -> Self:
         """The `listeners` hear the stored entries too."""
         rows = await store.read(after=0)
-        journal = cls(store, replay(rows, *listeners), rows[-1].position)
-        journal.listeners += listeners
-        return journal
+        return cls(store, replay(rows, *listeners), rows[-1].position, listeners)
+
+    async def go_on_in(self, store: Store) -> None:
+        """Change to a store that holds the same rows, and perhaps more."""
+        self._store = store
+        await self.catch_up()
 
     async def commit(self, decide: Callable[[], Sequence[Entry]]) -> Sequence[Entry]:
         """Store what `decide` returns. If another writer got in first, it decides again on the newer state."""
@@ -90,7 +95,7 @@ class Journal:
             listener(entry)
 
 
-def replay(rows: Sequence[Row], *listeners: Callable[[Entry], None]) -> RunState:
+def replay(rows: Sequence[Row], *listeners: Listener) -> RunState:
     """The state that a run's rows add up to. Raises `SetupError` for a journal that this release cannot read."""
     if not rows:
         raise SetupError("The run stopped before it began, and nothing was spent. Start a new audit.")

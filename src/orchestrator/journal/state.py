@@ -1,25 +1,42 @@
 """Where a run stands. Only journal entries change it, so a resumed run is the same as one that never stopped."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import assert_never
 
 from ...lanes.entries import Ended, Opened, Replied, Returned, Told
 from ...lanes.models.pricing import nanos
-from ...lanes.spec import Role
+from ...lanes.spec import Lane, Role
 from ...lanes.state import LaneState
 from ...tools.findings import Finding, Origin
 from ...tools.lines import Lines, LineSet
 from .books import Books
-from .entries import Assigned, Claimed, Entry, Finished, Halted, Held, Released, Remembered, Resumed, Started, Waiting
+from .entries import (
+    Assigned,
+    Claimed,
+    Entry,
+    Finished,
+    Halted,
+    Held,
+    Limited,
+    Lost,
+    Released,
+    Remembered,
+    Resumed,
+    Started,
+    Waiting,
+)
 
 
 class RunState:
     def __init__(self, started: Started, time: float) -> None:
         self.settings, self.inventory, self.plan = started.settings, started.inventory, started.plan
-        self.traceparent = started.traceparent
+        self.traceparent, self.placement = started.traceparent, started.placement
         self.books = Books(nanos(started.settings.max_usd))
         self.lanes: dict[str, LaneState] = {}
         self.owners: dict[str, str] = {}
+        self.losses = Counter[str]()
+        """How many workers each lane has lost."""
         self.findings: dict[Origin, Finding] = {}
         self.checked: set[Origin] = set()
         """Findings whose verifier has answered."""
@@ -28,8 +45,7 @@ class RunState:
         self.lines_read = 0
         self.halted: Halted | None = None
         self.finished = self.remembered = False
-        self.started_at = self._time = time
-        self.seconds = 0.0
+        self.started_at, self.seconds, self._time = time - started.preparation_s, started.preparation_s, time
 
     @property
     def trace_id(self) -> str:
@@ -39,11 +55,17 @@ class RunState:
     def has_read_enough(self) -> bool:
         return 100 * self.lines_read >= self.settings.min_coverage * self.inventory.lines
 
+    @property
+    def given_lanes(self) -> list[Lane]:
+        return [] if self.settings.planned else [assignment.lane for assignment in self.plan]
+
     def of_role(self, role: Role) -> list[LaneState]:
         return [lane for lane in self.lanes.values() if lane.assignment.role is role]
 
     def apply(self, entry: Entry, time: float) -> None:
-        self.seconds += 0 if isinstance(entry, Resumed) else time - self._time
+        # The clocks of workers differ, so an entry can seem older than the one before it.
+        time = max(time, self._time)
+        self.seconds += 0 if isinstance(entry, Resumed | Remembered) else time - self._time
         self._time = time
         match entry:
             case Returned():
@@ -66,8 +88,12 @@ class RunState:
             case Assigned():
                 self.lanes[entry.assignment.name] = LaneState(entry.assignment)
             case Claimed():
-                self.owners[entry.lane] = entry.owner
-                self.books.release(entry.lane, unbilled=False)
+                self.owners[entry.lane] = self.owners.get(entry.lane) or entry.owner
+            case Lost():
+                self.owners[entry.lane] = ""
+                self.losses[entry.lane] += 1
+            case Limited():
+                self._set_limits(entry.max_usd, entry.max_lanes)
             case Resumed():
                 self._resumed(entry)
             case Halted():
@@ -90,9 +116,12 @@ class RunState:
         if ended.ending.complete and self.settings.offline:
             self._count_as_read(self.inventory.whole(lane.assignment.files))
 
+    def _set_limits(self, max_usd: float, max_lanes: int | None) -> None:
+        self.settings = self.settings.model_copy(update={"max_usd": max_usd, "max_lanes": max_lanes})
+        self.books.cap = nanos(max_usd)
+
     def _resumed(self, resumed: Resumed) -> None:
-        self.settings = self.settings.model_copy(update={"max_usd": resumed.max_usd})
-        self.books.cap = nanos(resumed.max_usd)
+        self._set_limits(resumed.max_usd, self.settings.max_lanes)
         self.halted, self.finished, self.owners = None, False, {}
         for name, lane in self.lanes.items():
             self.books.release(name, unbilled=False)

@@ -6,7 +6,7 @@ None keeps anything of its own, so a run can be resumed in any stage, or driven 
 from ...lanes.spec import Assignment, Role
 from ...tools.workspace import Workspace
 from ..journal import Journal, RunState
-from ..journal.entries import Assigned, Finished
+from ..journal.entries import Assigned, Entry, Finished
 from .hunt import planned_lanes, sweep_lanes, variant_lanes
 from .judge import judge_lanes
 from .remember import remember_lanes
@@ -31,13 +31,25 @@ def lanes_due(state: RunState, workspace: Workspace) -> list[Assignment]:
 
 
 async def advance(journal: Journal, workspace: Workspace) -> list[str]:
-    """Assign the lanes that are due, and name all that have yet to end, most urgent first."""
+    """Assign the lanes that are due, and name all that have yet to end, most urgent first.
+
+    Any number of processes may do this at once.
+    """
     state = journal.state
-    if state.halted or state.finished:
-        return []
-    due = lanes_due(state, workspace)
-    await journal.commit(lambda: [Assigned(assignment) for assignment in due if assignment.name not in state.lanes])
-    waiting = [lane.assignment for lane in state.lanes.values() if not lane.ended]
-    if not waiting:
-        await journal.write(Finished())
+    due: list[Entry] = []
+    decided_at: tuple[int, int] | None = None
+
+    def decide() -> list[Entry]:
+        nonlocal due, decided_at
+        if state.halted or state.finished:
+            return []
+        # A merge is slow, and other lanes write all the while. Only one that is assigned or ends calls for another.
+        ended = sum(lane.ended is not None for lane in state.lanes.values())
+        if decided_at != (len(state.lanes), ended):
+            decided_at = len(state.lanes), ended
+            due = [Assigned(each) for each in lanes_due(state, workspace) if each.name not in state.lanes]
+        return due or ([Finished()] if ended == len(state.lanes) else [])
+
+    await journal.commit(decide)
+    waiting = [] if state.halted else [lane.assignment for lane in state.lanes.values() if not lane.ended]
     return [assignment.name for assignment in sorted(waiting, key=lambda waiter: waiter.role is Role.HUNT)]
