@@ -8,9 +8,16 @@ if TYPE_CHECKING:
     from ..resolver import Resolver
 
 LANGUAGES: dict[str, tuple[str, ...]] = {
+    "c": ("c",),
+    "cpp": ("c", "cpp"),
+    "csharp": ("csharp",),
     "go": ("go",),
+    "java": ("java",),
     "javascript": ("javascript", "jsx"),
+    "php": ("php",),
     "python": ("python",),
+    "ruby": ("ruby",),
+    "rust": ("rust",),
     "solidity": ("solidity",),
     "tsx": ("javascript", "typescript", "jsx"),
     "typescript": ("javascript", "typescript"),
