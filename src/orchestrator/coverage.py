@@ -1,13 +1,14 @@
 """What there is to read, and how much of it lanes were shown."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Self
 
 from ..tools.findings import Record
 from ..tools.lines import Lines, LineSet
-from ..tools.repository import Snapshot
+from ..tools.repository import Snapshot, Source
 from ..tools.workspace import Workspace
+from .extent import characters, to_audit
 from .report import Coverage, FileCoverage
 
 
@@ -15,6 +16,8 @@ class FileFacts(NamedTuple):
     lines: int
     characters: int
     functions: list[tuple[str, int, int]]
+    audited: list[tuple[int, int]]
+    """The stretches that the other fields describe: the whole file, or under `--diff` what the change touches."""
 
 
 class Inventory(Record):
@@ -31,19 +34,8 @@ class Inventory(Record):
     @classmethod
     def of(cls, workspace: Workspace) -> Self:
         snapshot, index = workspace.snapshot, workspace.index
-        files = {
-            source.path: FileFacts(
-                source.line_count,
-                len(source.text),
-                [
-                    (function.qualified, function.start_line, function.end_line)
-                    for function in index.functions(source.path)
-                ],
-            )
-            for source in snapshot.in_scope
-        }
         return cls(
-            files=files,
+            files={source.path: _facts(workspace, source) for source in snapshot.in_scope},
             fingerprints=dict(snapshot.fingerprints),
             out_of_scope=_by_reason(snapshot.readable.items()),
             ignored=_by_reason(snapshot.ignored.items()),
@@ -57,10 +49,17 @@ class Inventory(Record):
         return sum(facts.lines for facts in self.files.values())
 
     def whole(self, paths: Iterable[str] | None = None) -> list[Lines]:
-        """Every line of these files, or of the scope."""
+        """Every line that is to be audited in these files, or in all."""
         return [
-            Lines(p, 1, self.files[p].lines) for p in (self.files if paths is None else paths) if self.files[p].lines
+            Lines(path, *ends) for path in (self.files if paths is None else paths) for ends in self.files[path].audited
         ]
+
+    def within(self, shown: Iterable[Lines]) -> Iterator[Lines]:
+        """The parts of `shown` that are to be audited."""
+        for path, start, end in shown:
+            for first, last in self.files[path].audited if path in self.files else ():
+                if first <= end and start <= last:
+                    yield Lines(path, max(start, first), min(end, last))
 
     def changed_in(self, snapshot: Snapshot, read: Iterable[str]) -> list[str]:
         """What differs now, of the scope and of what lanes had `read`. A log written beside the code does not count."""
@@ -90,8 +89,19 @@ def percent(part: int, whole: int) -> float:
     return 1000 * part // whole / 10 if whole else 100
 
 
+def _facts(workspace: Workspace, source: Source) -> FileFacts:
+    audited = to_audit(workspace, [source])
+    functions = [
+        (function.qualified, function.start_line, function.end_line)
+        for function in workspace.index.functions(source.path)
+        if any(lines.start <= function.start_line and function.end_line <= lines.end for lines in audited)
+    ]
+    size = sum(lines.size for lines in audited)
+    return FileFacts(size, characters(workspace, audited), functions, [(lines.start, lines.end) for lines in audited])
+
+
 def _file_coverage(path: str, facts: FileFacts, read: LineSet) -> FileCoverage:
-    unread = read.missing(Lines(path, 1, facts.lines))
+    unread = [lines for ends in facts.audited for lines in read.missing(Lines(path, *ends))]
     return FileCoverage(
         lines=facts.lines,
         lines_read=facts.lines - sum(lines.size for lines in unread),

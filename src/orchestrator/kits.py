@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from ..errors import SetupError
 from ..lanes.conversation import Head
 from ..lanes.host import Kit, Limits
-from ..lanes.presets import SYSTEM_PROMPT
+from ..lanes.presets import SYSTEM_PROMPT, brief
 from ..lanes.spec import Assignment, Budget, Lane, Role
 from ..lanes.tiers import KNOWN_MODELS
 from ..tools.sandbox import run_command
@@ -55,6 +55,8 @@ class Outfitter:
         self._workspace, self._settings, self._hooks = workspace, settings, hooks
         self._whole_scope = frozenset(source.path for source in workspace.snapshot.in_scope)
         self._system = SYSTEM_PROMPT
+        if settings.scope.diff is not None:
+            self._system += f"\n\n{brief('change')}"
         if settings.context:
             self._system += (
                 f"\n\nThe person who ordered this audit adds these notes, which you can trust:\n\n{settings.context}"

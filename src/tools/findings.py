@@ -21,6 +21,8 @@ class Word(StrEnum):
 
 
 class Severity(Word):
+    """How much harm a flaw can do."""
+
     CRITICAL = "critical"
     HIGH = "high"
     MEDIUM = "medium"
@@ -34,6 +36,8 @@ class Severity(Word):
 
 
 class Verdict(Word):
+    """What a verifier made of a finding. Only a rejected one is out of force."""
+
     CONFIRMED = "confirmed"
     REJECTED = "rejected"
     UNDECIDED = "undecided"

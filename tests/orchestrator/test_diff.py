@@ -6,11 +6,15 @@ from laneaudit import Lane, run_audit
 from laneaudit.testing import ScriptedModel, reports
 
 
-@pytest.fixture
-def checkout(service):
+def commit(service):
     for command in (["init"], ["add", "."], ["commit", "-m", "Begin"]):
         git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com"]
         subprocess.run([*git, *command], cwd=service, check=True, capture_output=True)
+
+
+@pytest.fixture
+def checkout(service):
+    commit(service)
     return service
 
 
@@ -51,3 +55,19 @@ async def test_a_lane_whose_paths_the_change_does_not_touch_is_left_out(checkout
 
     assert (report.lanes, report.cost_usd) == ({}, 0)
     assert not report.complete
+
+
+async def test_in_a_long_file_only_what_the_change_touches_is_audited(service):
+    old = 'def old(name):\n    os.system("ls " + name)\n'
+    text = "import os\n\n\n" + old + "".join(f"\n\ndef filler_{n}():\n    return {n}\n" for n in range(200))
+    (service / "long.py").write_text(text)
+    commit(service)
+    (service / "long.py").write_text(text + "\n\n" + old.replace("old", "new"))
+    model = ScriptedModel()
+
+    planned = await run_audit(service, model=model, diff="HEAD")
+    offline = await run_audit(service, model="offline", diff="HEAD")
+
+    assert (planned.complete, planned.coverage.percent, planned.coverage.lines) == (True, 100, 44)
+    assert all("def new" in prompt.opening and "def old" not in prompt.opening for prompt in model.requests)
+    assert ([finding.locations[0].function for finding in offline.findings], offline.complete) == (["new"], True)

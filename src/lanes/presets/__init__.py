@@ -102,6 +102,6 @@ def preset_lane(name: str) -> Lane:
     raise SetupError(f"There is no preset lane {name!r}.{hint} The presets are: {', '.join(PRESETS)}.")
 
 
-def brief(name: Literal["planner", "blind", "verifier", "judge", "sweep", "variants", "remember"]) -> str:
+def brief(name: Literal["change", "planner", "blind", "verifier", "judge", "sweep", "variants", "remember"]) -> str:
     """The focus of one of the orchestrator's own lanes."""
     return _text(f"briefs/{name}")

@@ -2,13 +2,11 @@
 
 from .forecast import Plan, PlannedLane, forecast
 from .lanes import BLIND, given_lane, opening_size, plan_lanes, sweep
-from .parts import characters
 
 __all__ = [
     "BLIND",
     "Plan",
     "PlannedLane",
-    "characters",
     "forecast",
     "given_lane",
     "opening_size",

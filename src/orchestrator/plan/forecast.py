@@ -10,10 +10,10 @@ from ...tools.lines import LineSet
 from ...tools.tool import MAX_RESULT_CHARS
 from ...tools.workspace import Workspace
 from ..coverage import Inventory, percent
+from ..extent import characters
 from ..settings import Settings
 from .estimates import PREFIX_TOKENS, TURNS, lane_cost, reading_cost, source_cost, source_tokens, verification_cost
 from .lanes import PART_CHARS
-from .parts import characters
 
 
 class PlannedLane(Record):

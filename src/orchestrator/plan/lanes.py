@@ -8,11 +8,11 @@ from ...lanes.models.pricing import Nanos, nanos, usd
 from ...lanes.presets import PRESETS, Preset, brief, preset_lane
 from ...lanes.spec import Assignment, Budget, Lane, Role
 from ...tools.lines import Lines
-from ...tools.repository import Source
 from ...tools.workspace import Workspace
+from ..extent import characters, to_audit
 from ..settings import Settings
 from .estimates import reading_cost
-from .parts import characters, cut
+from .parts import cut
 
 PART_CHARS = 120_000
 SMALLEST_PART_CHARS = 8_000
@@ -43,11 +43,10 @@ def given_lane(lane: Lane, workspace: Workspace, settings: Settings) -> Assignme
         background=_memory(settings),
     )
     money = nanos(min(settings.max_usd, settings.max_usd if lane.budget.max_usd is None else lane.budget.max_usd))
-    if settings.offline or sum(len(file.text) for file in files) > opening_size(
-        settings, settings.model_of(assignment), money
-    ):
+    source = to_audit(workspace, files)
+    if settings.offline or characters(workspace, source) > opening_size(settings, settings.model_of(assignment), money):
         return assignment
-    return assignment.model_copy(update={"source": _whole(files)})
+    return assignment.model_copy(update={"source": source})
 
 
 def plan_lanes(lanes: Sequence[Lane] | None, workspace: Workspace, settings: Settings) -> list[Assignment]:
@@ -62,7 +61,7 @@ def plan_lanes(lanes: Sequence[Lane] | None, workspace: Workspace, settings: Set
         return _offline_lanes(workspace)
 
     money = int(nanos(settings.max_usd) * PLANNED_SHARE)
-    parts = _parts_within(workspace, settings, _whole(snapshot.in_scope), money) or [[]]
+    parts = _parts_within(workspace, settings, to_audit(workspace, snapshot.in_scope), money) or [[]]
     sizes, fitting = [characters(workspace, part) for part in parts], [_presets_for(part, workspace) for part in parts]
     with_planner = settings.tier != "quick" and (settings.max_lanes is None or settings.max_lanes > 1)
     most_lanes = len(PRESETS) * len(parts) if settings.max_lanes is None else settings.max_lanes - with_planner
@@ -150,10 +149,6 @@ def _offline_lanes(workspace: Workspace) -> list[Assignment]:
     names = [name for name, preset in PRESETS.items() if name in topics or any(map(preset.fits, paths))]
     other = [Assignment(lane=Lane(name="other-leads", focus="Report the other leads."), topics=[""])] * ("" in topics)
     return list(chain((Assignment(lane=preset_lane(name), topics=[name]) for name in names), other))
-
-
-def _whole(files: Sequence[Source]) -> list[Lines]:
-    return [Lines(file.path, 1, file.line_count) for file in files if file.line_count]
 
 
 def _paths(part: list[Lines]) -> list[str]:

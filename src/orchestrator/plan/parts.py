@@ -8,21 +8,13 @@ from posixpath import dirname
 from ...lanes.presets import PRESETS
 from ...tools.lines import Lines
 from ...tools.workspace import Workspace
+from ..extent import characters
 
 LEAD_WEIGHTS = 16, 8, 4, 1, 0
 """By severity, the worst first. An entry point weighs 2."""
 
 SIBLING_PULL = 2
 MAX_MISSES = 20
-
-
-def characters(workspace: Workspace, ranges: Iterable[Lines]) -> int:
-    total = 0
-    for lines in ranges:
-        source = workspace.snapshot.source(lines.path)
-        whole = lines.size == source.line_count
-        total += len(source.text) if whole else lines.size + sum(map(len, source.lines[lines.start - 1 : lines.end]))
-    return total
 
 
 def cut(workspace: Workspace, ranges: Iterable[Lines], size: int) -> Iterator[list[Lines]]:

@@ -58,4 +58,9 @@ def _judged_the_same(state: RunState) -> list[list[Origin]]:
 
 def _with_joint_verdict(finding: Finding) -> Finding:
     decisive = min((finding, *finding.duplicates), key=lambda member: _PRECEDENCE.index(member.verdict))
-    return finding.model_copy(update={name: getattr(decisive, name) for name in ("verdict", "verdict_reason", "guard")})
+    joint = {name: getattr(decisive, name) for name in ("verdict", "verdict_reason", "guard")}
+    # A duplicate that came too late to be checked shares the verdict, so that the order of arrival does not show.
+    duplicates = [
+        other.model_copy(update=joint) if other.verdict is Verdict.UNVERIFIED else other for other in finding.duplicates
+    ]
+    return finding.model_copy(update=joint | {"duplicates": duplicates})

@@ -8,8 +8,9 @@ from ...lanes.spec import Assignment, Lane, Role
 from ...tools.findings import Finding, Verdict
 from ...tools.lines import Lines, LineSet
 from ...tools.workspace import Workspace
+from ..extent import characters
 from ..journal import RunState
-from ..plan import characters, opening_size
+from ..plan import opening_size
 from .briefing import as_data, batches, fresh_names, origins
 from .outcome import in_force, merged_findings
 

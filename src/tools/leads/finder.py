@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 from ..findings import Severity
 from ..index import Index
+from ..lines import Lines, LineSet
 from ..parsing import parse_each
 from ..repository import Snapshot
+from ..touched import touched
 from .callers import Callers, Place, Route
 from .lead import Lead
 from .matcher import Origin, PlainHit, scan_text, scan_tree
@@ -35,6 +37,12 @@ class _Hit(NamedTuple):
     def place(self) -> Place:
         return self.path, self.start_line
 
+    @property
+    def lines(self) -> list[Lines]:
+        """Its own, and those that its value passes through."""
+        trail = self.route.trail if self.route else ()
+        return [Lines(self.path, self.start_line, self.end_line), *(Lines(path, line, line) for path, line in trail)]
+
 
 def find_leads(snapshot: Snapshot, index: Index) -> list[Lead]:
     """What the rules match in the scope, most severe first. No lead repeats any text of the repository but a path."""
@@ -53,6 +61,10 @@ def find_leads(snapshot: Snapshot, index: Index) -> list[Lead]:
     asked = [(hit.path, parameter) for hit in hits if not hit.origin.input_line for parameter in hit.origin.parameters]
     callers = Callers(snapshot, index, inputs, asked)
     hits = [hit._replace(route=callers.route(hit.path, hit.origin, hit.rule.sanitisers)) for hit in hits]
+    if snapshot.changes:
+        # Before repeats are grouped, or an old one would stand for a new one.
+        changed = LineSet(lines for change in snapshot.changes.values() for lines in touched(change, index))
+        hits = [hit for hit in hits if any(map(changed.count, hit.lines))]
 
     groups = defaultdict(list)
     for hit in _distinct([hit for hit in hits if hit.route or hit.rule.needs != "input"]):
