@@ -1,9 +1,7 @@
 """Finding the lines that match a pattern, in time linear in the source whatever the pattern."""
 
-import os
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import accumulate
 from threading import Lock
@@ -17,8 +15,7 @@ from ...errors import ToolError
 from ..repository import Snapshot, Source, Standing
 from .page import remark
 
-BLOCK_CHARS = 500_000
-SCOUTS = min(4, os.cpu_count() or 1)
+BLOCK_CHARS = 1_000_000
 MAX_PROGRAM_SIZE = 5_000
 """Matching cannot be stopped within a block, and at its worst it takes a step for each byte and instruction."""
 
@@ -59,25 +56,21 @@ class Block:
         texts = [f"{source.text.removesuffix(chr(10))}\n".encode() for source in sources]
         return cls(sources, b"".join(texts), [0, *accumulate(map(len, texts))])
 
-    def find(self, pattern: Any, position: int = 0) -> int | None:
+    def hits(self, pattern: Any, wanted: Callable[[str], bool]) -> Iterator[Hit]:
+        text, position, counted_to, line = self.text, 0, 0, 1
         # The last line break is left out, or an empty match after it would be a line that is not there.
-        match = position < len(self.text) and pattern.search(self.text, position, len(self.text) - 1)
-        return match.start() if match else None
-
-    def hits(self, pattern: Any, wanted: Callable[[str], bool], at: int | None) -> Iterator[Hit]:
-        """The matching lines, given where the first match is."""
-        text, counted_to, line = self.text, 0, 1
-        while at is not None:
+        while position < len(text) and (match := pattern.search(text, position, len(text) - 1)):
+            at = match.start()
             file = bisect_right(self.starts, at) - 1
             if not wanted(self.sources[file].path):
-                at = self.find(pattern, self.starts[file + 1])
+                position = self.starts[file + 1]
                 continue
             if counted_to <= self.starts[file]:
                 counted_to, line = self.starts[file], 1
             line += text.count(b"\n", counted_to, at)
             column = len(text[text.rfind(b"\n", 0, at) + 1 : at].decode(errors="replace"))
             yield Hit(self.sources[file], line, column)
-            counted_to, at = at, self.find(pattern, text.index(b"\n", at) + 1)
+            counted_to, position = at, text.index(b"\n", at) + 1
 
 
 class Corpus:
@@ -96,12 +89,9 @@ class Corpus:
 
     def hits(self, pattern: Any, wanted: Callable[[str], bool]) -> Iterator[Hit]:
         """One hit for each matching line of the wanted paths. To be run in a worker thread."""
-        # A rare pattern is the slow kind, as it never fills a page. Other cores run ahead to each block's first match.
-        with ThreadPoolExecutor(SCOUTS) as scouts:
-            each = scouts.map if len(self._blocks) > 2 else map
-            for block, first in each(lambda block: (block, block.find(pattern)), self._blocks):
-                check_cancelled()
-                yield from block.hits(pattern, wanted, first)
+        for block in self._blocks:
+            check_cancelled()
+            yield from block.hits(pattern, wanted)
 
 
 _corpora: WeakKeyDictionary[Snapshot, tuple[Corpus, Corpus]] = WeakKeyDictionary()
