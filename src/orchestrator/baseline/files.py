@@ -47,7 +47,7 @@ def read_baseline(path: Path | str) -> Baseline:
         ) from None
 
     known = FORMAT_VERSION if is_report else BASELINE_VERSION
-    if (version := document.get("format_version", known)) != known:
+    if (version := document.get("format_version", known)) not in (known, str(known)):
         raise SetupError(
             f"The baseline {path} has format_version {version!r}, and this laneaudit reads {known}. "
             "Upgrade laneaudit, or write the baseline again."

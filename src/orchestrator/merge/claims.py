@@ -14,7 +14,7 @@ Pair = tuple[int, int]
 MAX_TEXT_CHARS = 1_500
 MAX_PLACES = 12
 KEY_TERMS = 6
-PAIR_BUDGET = 60_000
+PAIR_BUDGET = 30_000
 """Roughly how many pairs each way of finding neighbours may propose. It binds only above some hundred findings."""
 
 

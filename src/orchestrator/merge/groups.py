@@ -9,7 +9,7 @@ from ...tools.findings import Finding
 from .claims import Claim
 from .likeness import SAME_FLAW, Likeness
 
-SAMPLE = 4
+SAMPLE = 3
 """How many members speak for a group when it is compared with another."""
 
 

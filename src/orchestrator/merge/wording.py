@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
@@ -11,7 +12,7 @@ Vector = dict[str, float]
 
 STEM_LETTERS = 6
 """Words are cut to this length, so that "validate" meets "validation" without a dictionary."""
-RAREST = 100
+RAREST = 50
 """No word counts as rarer than one in this many texts, or in a large audit one odd word would outweigh the rest."""
 
 _WORD = re.compile(r"\w+")
@@ -48,5 +49,5 @@ def cosine(a: Vector, b: Vector) -> float:
 @lru_cache(maxsize=1 << 15)
 def _terms_of(word: str) -> tuple[str, ...]:
     parts = [part.lower() for part in _PART.findall(word)]
-    stems = tuple(part[:STEM_LETTERS] for part in parts)
+    stems = tuple(sys.intern(part[:STEM_LETTERS]) for part in parts)  # Interned keys compare faster.
     return (*stems, "".join(parts)) if len(parts) > 1 else stems
