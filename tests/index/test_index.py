@@ -42,6 +42,7 @@ def test_a_definition_has_its_lines_signature_and_parent(index_of):
         ("shop.orders.refund", [13]),
         ("Order.refund()", [5]),
         ("r.refund", []),
+        ("com.acme.Order.refund", [5]),
     ],
 )
 def test_a_name_may_be_plain_or_qualified(index_of, name, lines):

@@ -55,6 +55,7 @@ class Mail:
         send()  # => send
         def again(): ...
         again()  # => Mail.send.again
+        return again  # => Mail.send.again?
 """})  # fmt: skip
 
 

@@ -63,7 +63,10 @@ class Index:
         found = self._by_name.get(name)
         if not found:
             parts = _SEPARATOR.split(name.partition("(")[0].strip())
-            found = [d for d in self._by_name.get(parts[-1], ()) if _dotted(d).endswith("." + ".".join(parts))]
+            named = self._by_name.get(parts[-1], ())
+            found = [d for d in named if _dotted(d).endswith("." + ".".join(parts))]
+            # A namespace need not follow the path.
+            found = found or [d for d in named if len(parts) > 2 and d.qualified == ".".join(parts[-2:])]
         return [definition for definition in found if path in (None, definition.path)]
 
     def nearest(self, name: str) -> list[str]:

@@ -46,7 +46,7 @@ class Linker:
                 try:
                     self._link_call(file.scopes[call[0]], call)
                 except RecursionError:
-                    self._guess(file.scopes[call[0]], call[2], call[4])
+                    self._guess(file.scopes[call[0]], call[2], call[4], None)
             with suppress(RecursionError):
                 self._annotate(file)
         self._graph.definitions.extend(map(self._describe, definitions))
@@ -92,7 +92,8 @@ class Linker:
             for base in resolver.bases(target.of)[:1]:
                 self._link_construction(scope, base, call)
         elif target is None or (isinstance(target, Signature) and not target.builtin):
-            self._guess(scope, line, callee)
+            receiver = callee[1] if isinstance(callee, tuple) and last_name(callee) in self._methods else None
+            self._guess(scope, line, callee, resolver.evaluate(receiver, scope, at))
 
     def _link_functions(self, scope: Scope, functions: Functions, call: Call, kind: str) -> None:
         _, at, line, _, callee, arguments = call
@@ -113,7 +114,7 @@ class Linker:
         constructors = self._resolver.constructors(of)
         if constructors:
             self._link_functions(scope, constructors, call, "constructor")
-        if not constructors or constructors.scopes[0].parent is not of:
+        if not constructors or (constructors.scopes[0].parent or of).head is not of.head:
             self._add(scope, [of], call[2], "constructor", "resolved")
 
     def _overrides_of(self, function: Scope, receiver: Scope) -> list[Scope]:
@@ -142,10 +143,14 @@ class Linker:
         ours, theirs = self._resolver.parameter_types(one), self._resolver.parameter_types(other)
         return len(ours) == len(theirs) and all(a == b or None in (a, b) for a, b in zip(ours, theirs, strict=True))
 
-    def _guess(self, scope: Scope, line: int, callee: Expression) -> None:
+    def _guess(self, scope: Scope, line: int, callee: Expression, receiver: Value) -> None:
         name = last_name(callee)
         hopeless = isinstance(callee, str) or name in self._resolver.builtin_methods
         methods = () if hopeless else self._methods.get(name, ())
+        if isinstance(receiver, Instance) and receiver.of.is_class and receiver.of.kind != "interface":
+            # The class lacks the method, so it comes from a subclass or from outside.
+            family = self._descendants.get(receiver.of, ())
+            methods = [method for method in methods if method.parent and method.parent.head in family]
         guesses = methods if len(methods) <= MAX_GUESSES else ()
         self._add(scope, guesses, line, "call", "possible")
         if len(guesses) < len(self._named.get(name, ())):

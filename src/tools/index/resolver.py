@@ -163,7 +163,7 @@ class Resolver(Names):
         if not self.overloads or len(candidates) == 1:
             return candidates
         count = len(functions.given) + len(arguments)
-        candidates = [function for function in candidates if _takes(function, count)] or candidates
+        candidates = [function for function in candidates if takes(function, count)] or candidates
         if len(candidates) == 1:
             return candidates
         values = [*functions.given, *(self.evaluate(argument, scope, at) for argument in arguments)]
@@ -238,6 +238,6 @@ def _instance_of(of: Value) -> Value:
     return Instance(of.scopes[0]) if isinstance(of, Functions) else of
 
 
-def _takes(function: Scope, count: int) -> bool:
+def takes(function: Scope, count: int) -> bool:
     modes = [mode for _, mode in function.outline.parameters]
     return modes.count("") <= count and (count <= len(modes) or "variadic" in modes)

@@ -14,3 +14,5 @@
 (package_clause) @package
 (literal_element [(identifier) (selector_expression)] @reference .)
 (struct_type) @struct
+(assignment_statement right: (expression_list [(identifier) (selector_expression)] @reference))
+(return_statement (expression_list (identifier) @reference))

@@ -42,29 +42,21 @@ class JavaScriptReader(Expressions):
         """For the byte at which a lambda starts, the callee that it is passed to, and as which argument."""
 
     def on_function(self, node: Node) -> None:
-        name: Node | str | None = node.child_by_field_name("name")
         holder = _holder(node) if node.type in FUNCTION_LITERALS else node
-        if holder and holder != node and not self._is_callback(holder):
-            name = self._attach(node, holder) or name
-        first, guards = _decorators(holder or node)
         route, middleware = self._handlers.get(node.start_byte) or ("", [])
-        name = name or route
+        name = self._name(node, holder) or route
         spelled = name if isinstance(name, str) else text(name)
         kind = "constructor" if spelled == "constructor" else "function" if name else "lambda"
         outer, body = self.scope, node.child_by_field_name("body")
-        if isinstance(name, Node) and name.type == "string":
-            name = spelled[1:-1]
-        signature = self.header(holder or node, body) if name else None
-        entry = f"route {route}" if route else self._entry(node, spelled, guards) if name else ""
+        first, guards = _decorators(holder or node)
         self.open(
             node,
             kind,
-            name,
-            body=body,
+            spelled[1:-1] if spelled.startswith(("'", '"')) else name,
             first=first or holder,
             guards=guards + middleware,
-            entry=entry,
-            signature=signature,
+            entry=f"route {route}" if route else self._entry(node, spelled, guards) if name else "",
+            signature=self.header(holder or node, body) if name else None,
         )
         if holder == node or self.outlines[outer].kind == "extension":
             accessor = next((word.type for word in node.children if word.type in ("get", "set")), None)
@@ -80,6 +72,15 @@ class JavaScriptReader(Expressions):
         self.returns(self.typed(node.child_by_field_name("return_type")))
         if body and body.type != "statement_block":
             self.returned(body)
+
+    def _name(self, function: Node, holder: Node | None) -> Node | str | None:
+        own = function.child_by_field_name("name")
+        if holder == function:
+            return own
+        if holder and not self._is_callback(holder):
+            return self._attach(function, holder) or own
+        # A closure is part of its function, whatever it calls itself.
+        return own if self.around(FUNCTIONS) is None else None
 
     def _is_callback(self, holder: Node) -> bool:
         """In a function, `run({done: () => …})` and `socket.onopen = () => …` are part of that function."""

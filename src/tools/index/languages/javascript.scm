@@ -16,3 +16,6 @@
 (if_statement
   condition: (parenthesized_expression (binary_expression operator: "instanceof"))
   consequence: (statement_block) @narrowed)
+(ternary_expression [(identifier) (member_expression)] @reference)
+(binary_expression operator: ["||" "??"] right: (identifier) @reference)
+(return_statement (identifier) @reference)

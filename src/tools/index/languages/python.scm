@@ -11,3 +11,7 @@
 (import_from_statement) @import_from
 (pair value: [(identifier) (attribute)] @reference)
 (list (identifier) @reference)
+(assignment right: (identifier) @reference)
+(conditional_expression (identifier) @reference)
+(default_parameter value: (identifier) @reference)
+(return_statement (identifier) @reference)
