@@ -222,7 +222,7 @@ def print_trials(scenario, unbroken, trials):
         f"Unbroken: {len(report.lanes)} lanes, {len(unbroken.requests)} requests, {len(report.findings)} findings, "
         f"${report.cost_usd:.2f} (simulated). Slowest exit: {max(trial.exit_s for trial in trials):.2f} s.\n"
     )
-    print("| Killed in | Kills | Promises kept | Requests bought again, mean (most) | Unconfirmed, mean (most) |")
+    print("| Aimed at | Kills | Promises kept | Requests bought again, mean (most) | Unconfirmed, mean (most) |")
     print("|---|---|---|---|---|")
     for stage in dict.fromkeys(trial.stage for trial in trials):
         ours = [trial for trial in trials if trial.stage == stage]
