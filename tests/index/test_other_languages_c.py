@@ -133,3 +133,32 @@ struct Cart {
 void use() { using namespace other; put("a"); }  // => put:3"""
         }
     )
+
+
+def test_macros_beside_strings_and_comments_in_macros_hide_no_function(index_of):
+    code = """
+#define STORE(p) do { /* first */ \\
+    p = 1;  /* second */ \\
+} while (0)
+void first(int a) { switch (a) { default: fail(QUOTE("=") " or " QUOTE("in") " expected"); } }
+void second(void) {}"""
+    index = index_of({"a.c": code, "b.h": "struct LIB_API Options { int level; };"})
+
+    assert [(d.qualified, d.end_line) for d in index.definitions("a.c")] == [("STORE", 4), ("first", 5), ("second", 6)]
+    assert [(d.kind, d.name) for d in index.definitions("b.h")] == [("struct", "Options")]
+
+
+def test_a_class_in_the_headers_of_two_systems_is_one_class(check_edges):
+    check_edges(
+        {
+            "a_test.cc": "struct Mutex {};",
+            "port/example.h": "class Mutex { public: void Unlock(); };",
+            "port/posix.h": "class Mutex { public: void Unlock() {} };",
+            "db.cc": """
+struct Db { static void Work() {} std::vector<Mutex> levels[7]; };
+void run(Db* db, int id) {
+    db->levels[0][1].Unlock();  // => Mutex.Unlock
+    std::thread worker(Db::Work, id);  // => Db.Work?
+}""",
+        }
+    )

@@ -134,3 +134,25 @@ class LoginModel : PageModel { public void OnPostAsync() {} }""",
         "OnPostAsync": ("page handler",),
     }
     assert index.find("Remove")[0].signature == "public void Remove(int id)"
+
+
+def test_an_extension_method_yields_to_the_library_and_to_a_method_that_takes_the_arguments(check_edges):
+    check_edges(
+        {
+            "Item.cs": """
+enum Kind { Cover }
+class Item { public void Has(Kind kind, int index) {} }
+static class Extensions {
+    public static void Has(this Item item, Kind kind) {}
+    public static void Has(this Item item, string name) {}
+    public static int Count(this ReadOnlySpan<char> text, char wanted) => 0;
+}
+class Use {
+    void Run(Item item, List<Item> items) {
+        item.Has(Kind.Cover, 0);  // => Item.Has
+        item.Has(Kind.Cover);  // => Extensions.Has:5
+        items.Count(one => true);
+    }
+}"""
+        }
+    )

@@ -160,3 +160,23 @@ class App { public static void main(String[] args) {} @KafkaListener(topics = "t
     [remove] = index.find("remove")
     assert remove.guards == ("@PreAuthorize(\"hasRole('ADMIN')\")", '@DeleteMapping("/{id}")')
     assert (remove.signature, remove.start_line, remove.line) == ("public void remove(@PathVariable long id)", 4, 6)
+
+
+def test_the_nearest_ancestor_picks_the_overload_also_for_the_elements_of_a_subclassed_list(check_edges):
+    check_edges(
+        {
+            "Tree.java": """
+class Node {}
+class Element extends Node {}
+class Document extends Element {}
+class Documents extends java.util.ArrayList<Document> {}
+class Tree {
+    void add(Node node) {}
+    void add(Element element) {}
+    void run(Documents all) {
+        add(all.get(0));  // => Tree.add:8
+        for (var each : all) add(each);  // => Tree.add:8
+    }
+}"""
+        }
+    )

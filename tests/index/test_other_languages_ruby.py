@@ -124,3 +124,54 @@ end""",
     }
     assert index.find("destroy")[0].signature == "def destroy(id = 1)"
     assert [edge.caller.name for edge in index.callers(index.find("load")[0])] == ["UsersController"]
+
+
+def test_the_filters_of_a_concern_apply_unless_they_are_skipped(index_of):
+    index = index_of(
+        {
+            "app.rb": """
+module Authentication
+  included do
+    before_action :require_authentication
+  end
+end
+class ApplicationController < ActionController::Base
+  include Authentication
+end
+class SessionsController < ApplicationController
+  allow_unauthenticated_access only: %i[ create ]
+  def create; end
+  def destroy; end
+end
+class PagesController < ApplicationController
+  skip_before_action :require_authentication, if: :public?
+  def show; end
+end"""
+        }
+    )
+
+    assert {d.name: d.guards for d in index.entry_points} == {
+        "create": (),
+        "destroy": ("before_action :require_authentication",),
+        "show": ("before_action :require_authentication", "skip_before_action :require_authentication, if: :public?"),
+    }
+
+
+def test_scopes_and_methods_added_from_outside_belong_to_the_class(check_edges):
+    check_edges(
+        {
+            "user.rb": """
+class User < ApplicationRecord
+  scope :named, ->(name) { where(quote(name)) }  # => User.quote
+  def self.quote(text); end
+  def greet; end
+end
+module Helpers
+  def User.sample
+    named('a').first.greet  # => User.named User.greet
+  end
+end
+User.sample  # => Helpers.User.sample
+User.where(id: 1).named('a')  # => User.named"""
+        }
+    )

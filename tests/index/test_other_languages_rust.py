@@ -131,3 +131,16 @@ impl Vault { fn debit(&mut self) {} }"""
         "withdraw": ("instruction", "#[access_control(is_owner(&ctx))]"),
     }
     assert index.find("Withdraw")[0].guards == ("#[derive(Accounts)]", "vault: #[account(mut, has_one = owner)]")
+
+
+def test_methods_are_reached_through_deref(check_edges):
+    check_edges(
+        {
+            "lib.rs": """
+struct Pool;
+impl Pool { fn query(&self) {} }
+struct Db(Pool);
+impl Deref for Db { type Target = Pool; fn deref(&self) -> &Pool { &self.0 } }
+fn run(db: Db) { db.query(); }  // => Pool.query"""
+        }
+    )

@@ -1,7 +1,11 @@
-"""Entry points that an annotation or an attribute declares, as in Spring, JAX-RS, ASP.NET, Symfony and actix."""
+"""Annotations and attributes: the guards, and the routes of Spring, JAX-RS, ASP.NET, Symfony, actix and Rocket."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+
+from tree_sitter import Node
+
+from ..reader import quoted, text
 
 _VERBS = "get|post|put|patch|delete|head|options"
 _NAME = re.compile(r"[@#\[\s]*(?:\w+(?:\.|::|\\))*(\w*)")
@@ -9,10 +13,19 @@ _ROUTE = re.compile(rf"(?:http)?({_VERBS})(?:mapping)?|requestmapping|route|path
 _PATH = re.compile(r"""(?:[({\[]\s*|\b(?:path|value|uri|template)\s*[=:][\s{]*)(["'])(.*?)\1""")
 _OTHER_LISTS = re.compile(r"\b(?!path|value)\w+\s*[=:]\s*[{\[][^\]}]*[\]}]")
 _METHOD = re.compile(rf"""\bmethods?\s*[=:][\s{{\["']*(?:RequestMethod\.)?({_VERBS})\b""", re.IGNORECASE)
+_INERT = re.compile(
+    r"Override|Suppress\w+|Produces\w*|Obsolete|(?i:deprecated)|allow|doc|expect|inline|must_use|warn|nodiscard"
+)
 _HANDLERS = re.compile(
     r"(Message|Query|Mutation|Subscribe|Schema)Mapping|(Kafka|Rabbit|Jms|Sqs)Listener|OnMessage|WebMethod|Scheduled"
     r"|AsMessageHandler"
 )
+
+
+def written(annotations: Iterable[Node], form: str = "{}") -> list[str]:
+    """Each on one line, less those that speak only to a compiler or a reader."""
+    lines = (quoted(form.format(text(annotation))) for annotation in annotations)
+    return [line for line in lines if not _INERT.fullmatch(name_of(line))]
 
 
 def name_of(annotation: str) -> str:

@@ -7,10 +7,11 @@ from tree_sitter import Node
 from .. import facts
 from ..facts import Expression
 from ..reader import MAX_DEPTH, TYPES, child, children, text
+from .annotations import written
 from .c_declarators import Declarator, name_parts, read_declarator
 from .c_macros import simplified
-from .c_resolver import CResolver
-from .nominal import NominalReader, type_name, written
+from .c_resolver import CResolver, is_unit
+from .nominal import NominalReader, type_name
 
 _MAINS = ("main", "wmain", "WinMain", "wWinMain", "DllMain", "LLVMFuzzerTestOneInput")
 _CONVERSIONS = ("static_cast", "dynamic_cast", "reinterpret_cast", "const_cast")
@@ -25,7 +26,7 @@ class CReader(NominalReader):
     wrappers = frozenset({"unique_ptr", "shared_ptr", "optional"})
 
     def simplified(self, root: Node) -> bytes:
-        return simplified(self.source) if root.has_error else self.source
+        return simplified(self.source, has_errors=root.has_error)
 
     def begin(self, root: Node) -> None:
         self.namespace(root, [])
@@ -91,7 +92,9 @@ class CReader(NominalReader):
     def _variable(self, declared: Expression, declarator: Declarator) -> Expression:
         if declarator.function:
             return facts.function_type((), declared)
-        return facts.builtin("char*") if declarator.is_indirect and declared == _CHAR else declared
+        if declarator.is_indirect and declared == _CHAR:
+            return facts.builtin("char*")
+        return facts.container(declared) if declarator.is_array else declared
 
     def on_include(self, node: Node) -> None:
         if (path := text(node.child_by_field_name("path")))[:1] in ('"', "<"):
@@ -147,7 +150,10 @@ class CReader(NominalReader):
             if scopes:
                 self._extend(node, scopes)
             bases = [self.typed(base) for base in children(child(node, "base_class_clause"))]
-            self.open(node, kind, label if name.type != "type_identifier" else name, body=body, bases=bases)
+            # Headers for different systems each define the class. In other files, a namesake is another class.
+            is_shared = name.type == "type_identifier" and self.outline.kind == "package" and not is_unit(self.path)
+            shared = self.key(type_name(label)) if is_shared else None
+            self.open(node, kind, name if text(name) == label else label, body=body, bases=bases, shared=shared)
             # A specialisation must not hide the template.
             if name.type != "template_type":
                 self.define(type_name(label))
@@ -166,7 +172,11 @@ class CReader(NominalReader):
     def on_function(self, node: Node) -> None:
         body = child(node, "field_initializer_list") or node.child_by_field_name("body")
         declarator = read_declarator(node.child_by_field_name("declarator"))
-        if declarator.function and not child(node, "delete_method_clause"):
+        if node.start_point[1] == 0 and self.outline.kind in ("function", "block"):
+            # A syntax error has left the function before this one open.
+            self.scope = self.around({"package"}) or 0
+        # After a macro with no semicolon, `else if (a) {…}` looks like a function.
+        if declarator.function and text(declarator.name) != "if" and not child(node, "delete_method_clause"):
             self._function(node, declarator, body, is_defined=True)
 
     def _function(self, node: Node, declarator: Declarator, body: Node | None, *, is_defined: bool) -> None:
@@ -219,7 +229,8 @@ class CReader(NominalReader):
                 given = children(declarator.function and declarator.function.child_by_field_name("parameters"))
                 if not given or any(parameter.child_by_field_name("declarator") for parameter in given):
                     continue
-                self.call(part, ("class", declared), tuple(map(text, given)), "constructor")
+                names = (text(argument).split("::") for argument in given)
+                self.call(part, ("class", declared), tuple(self._path(n[:-1], n[-1]) for n in names), "constructor")
                 declarator = declarator._replace(function=None)
             elif is_local and not declarator.is_indirect and (not initial or initial.type.endswith("_list")):
                 self.invoke(declarator.name or part, ("constructed", declared), children(initial), "constructor")

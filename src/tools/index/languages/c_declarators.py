@@ -13,20 +13,21 @@ class Declarator(NamedTuple):
     """What holds the parameters, of a function or of a pointer to one."""
     is_function: bool
     is_indirect: bool
+    is_array: bool
 
 
 def read_declarator(node: Node | None) -> Declarator:
-    function, is_function, is_indirect = None, False, False
+    function, is_function, is_indirect, is_array = None, False, False, False
     while node and (node.type.endswith("declarator") or node.type == "operator_cast"):
         if node.type == "operator_cast":
-            return Declarator(node, node.child_by_field_name("declarator"), True, False)
+            return Declarator(node, node.child_by_field_name("declarator"), True, False, False)
         if node.type.endswith("function_declarator"):
             function, is_function = node, True
         elif node.type.endswith(("pointer_declarator", "reference_declarator", "array_declarator")):
-            is_function, is_indirect = False, True
+            is_function, is_indirect, is_array = False, True, is_array or "array" in node.type
         inner = node.child_by_field_name("declarator")
         node = inner or (None if node.type.startswith("abstract") else child(node))
-    return Declarator(node, function, is_function, is_indirect)
+    return Declarator(node, function, is_function, is_indirect, is_array)
 
 
 def name_parts(node: Node | None) -> tuple[list[str], list[Node]]:

@@ -1,23 +1,34 @@
 """C and C++: blanks out what the preprocessor would take away and the grammar cannot read. No position changes."""
 
 import re
+from itertools import chain
 
 _MACRO = rb"\b[A-Z][A-Z0-9_]+\b(?:\([^()\n]*\))?"
+_EXPORTED_CLASS = re.compile(rb"(?:class|struct) +(%b)(?= +(?!final\b)\w+\s*(?:final\s*)?[:{])" % _MACRO)
 _ATTRIBUTES = re.compile(
-    rb"\b(?:class|struct) +(%b)(?= +\w+\s*(?:final\s*)?[:{])"  # class API Name {
-    rb"|^[ \t]*(?:static +|extern +)?([A-Z][A-Z0-9_]+)(?= +(?:[\w:<>]+[ *&]+){1,4}[\w:]+\()"  # API int f(
+    rb"%b|^[ \t]*(?:static +|extern +)?([A-Z][A-Z0-9_]+)(?= +(?:[\w:<>]+[ *&]+){1,4}[\w:]+\()"  # API int f(
     rb"|^[ \t]*(?!else|return)[\w:<>]+[ *&]+[\w:]+\([^;{}()]*\)(?: const| override)*\s+(%b)(?=\s*[;{=])"  # f() LOCK(m)
-    rb"|[a-z0-9]_\s+(%b)(?=\s*[;=])" % (_MACRO, _MACRO, _MACRO),  # field_ GUARDED_BY(m);
+    rb"|\w\s+(\w*GUARDED_BY\([^()]*\))(?=\s*[;=])" % (_EXPORTED_CLASS.pattern, _MACRO),  # field_ GUARDED_BY(m);
     re.MULTILINE,
 )
 _CONDITIONAL = re.compile(rb"^[ \t]*#[ \t]*(if|el|endif)(?:\\\n|/\*(?s:.*?)\*/|.)*", re.MULTILINE)
+_BESIDE_STRINGS = re.compile(rb'^[ \t]*#.*|" +(%b)(?<=\))|(%b)(?<=\))(?= +")' % (_MACRO, _MACRO), re.MULTILINE)
+_LONG_DEFINE = re.compile(rb"#[ \t]*define\b(?:.*\\\n)+.*")
+_COMMENT = re.compile(rb"/\*.*?\*/")
 _NEVER = re.compile(rb"if\s+0\b")
 
 
-def simplified(source: bytes) -> bytes:
+def simplified(source: bytes, *, has_errors: bool) -> bytes:
+    # `class API Name {…}` is a valid function to the grammar.
+    if not has_errors and not _EXPORTED_CLASS.search(source):
+        return source
     code = bytearray(source)
-    for found in _ATTRIBUTES.finditer(source):
-        _blank(code, *found.span(found.lastindex or 0))
+    for found in chain(_ATTRIBUTES.finditer(source), _BESIDE_STRINGS.finditer(source)):
+        if found.lastindex:
+            _blank(code, *found.span(found.lastindex))
+    for define in _LONG_DEFINE.finditer(source):
+        for comment in _COMMENT.finditer(source, *define.span()):
+            _blank(code, *comment.span())
     for start, end in _conditionals(source):
         _blank(code, start, end)
     return bytes(code)

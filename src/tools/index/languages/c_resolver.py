@@ -9,7 +9,10 @@ from ..names import END
 from ..values import Container, Functions, Instance, Missing, Scope, Signature, Value
 from .nominal import NominalResolver, type_name
 
-_UNITS = (".c", ".cc", ".cpp", ".cxx", ".c++")
+
+def is_unit(path: str) -> bool:
+    """Whether a file is compiled, and not included."""
+    return path.endswith((".c", ".cc", ".cpp", ".cxx", ".c++"))
 
 
 class CResolver(NominalResolver):
@@ -42,10 +45,12 @@ class CResolver(NominalResolver):
         return super().evaluate(expression, scope, at)
 
     def own(self, scope: Scope, name: str) -> Value | Missing:
-        """A file's own variable or type goes before one of that name in another file."""
-        if scope.kind == "package" and name in scope.names and scope.whole and len(scope.whole.holders[name]) > 1:
-            found = self._latest(scope, scope.names[name], END, False)
-            if isinstance(found, Instance | Scope):
+        """Of variables or types with one name, a file means its own, or else that of a header."""
+        holders = scope.whole.holders.get(name, ()) if scope.kind == "package" and scope.whole else ()
+        if len(holders) > 1:
+            header = (holder for holder in holders if not is_unit(holder.file.path))
+            holder = scope if name in scope.names else next(header, holders[0])
+            if isinstance(found := self._latest(holder, holder.names[name], END, False), Instance | Scope):
                 return found
         return super().own(scope, name)
 
@@ -76,12 +81,16 @@ class CResolver(NominalResolver):
         return list(dict.fromkeys(found for function in chosen for found in self._definitions(function, linked)))
 
     def _definitions(self, function: Scope, overloads: Sequence[Scope]) -> list[Scope]:
-        if function.kind != "lambda" or not function.parent:
+        if not _is_prototype(function) or not function.parent:
             return [function]
         types, holder = self.parameter_types(function), function.parent.head
-        defined = [f for f in overloads if f.kind != "lambda" and f.parent and f.parent.head is holder]
+        defined = [f for f in overloads if not _is_prototype(f) and f.parent and f.parent.head is holder]
         as_long = [f for f in defined if len(f.outline.parameters) == len(types)]
-        return [f for f in as_long if self.parameter_types(f) == types] or as_long or [function]
+        return (
+            [f for f in as_long if self.parameter_types(f) == types]
+            or (as_long if function.kind == "lambda" else [])
+            or [function]
+        )
 
 
 def _class(value: Value) -> Value:
@@ -94,5 +103,9 @@ def _extended(scope: Scope | None) -> Scope | None:
     return scope
 
 
+def _is_prototype(function: Scope) -> bool:
+    return function.kind == "lambda" or function.outline.signature.endswith(("= 0", "=0"))
+
+
 def _is_private(function: Scope) -> bool:
-    return (function.outline.visibility == "static" or function.kind == "macro") and function.file.path.endswith(_UNITS)
+    return (function.outline.visibility == "static" or function.kind == "macro") and is_unit(function.file.path)

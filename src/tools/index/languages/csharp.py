@@ -1,16 +1,15 @@
-"""C#."""
+"""C#: reading a file."""
 
 import re
-from functools import cached_property
 
 from tree_sitter import Node
 
 from .. import facts
 from ..facts import Expression
 from ..reader import TYPES, child, children, quoted, text
-from ..values import MISSING, OUTSIDE, Container, Functions, Instance, Scope, Value
-from .annotations import entry_of, name_of
-from .nominal import NominalReader, NominalResolver, type_name, written
+from .annotations import entry_of, name_of, written
+from .csharp_resolver import CSharpResolver
+from .nominal import NominalReader, type_name
 
 _MAP = re.compile(r"Map(Get|Post|Put|Patch|Delete|Methods|)")
 _PAGE_HANDLER = re.compile(r"On(Get|Post|Put|Patch|Delete|Head)\w*")
@@ -69,7 +68,10 @@ class CSharpReader(NominalReader):
             case "alias_qualified_name":
                 return facts.member(facts.GLOBAL, _spelled(node.child_by_field_name("name")))
             case "invocation_expression":
-                return facts.result(self._callee(node), self.values(_arguments(node)))
+                callee = self._callee(node)
+                if isinstance(callee, tuple) and callee[2] in ("ConfigureAwait", "ToString"):
+                    return facts.builtin("string") if callee[2] == "ToString" else callee[1]
+                return facts.result(callee, self.values(_arguments(node)))
             case "object_creation_expression" | "cast_expression" | "nullable_type" | "ref_type":
                 return self.typed(node.child_by_field_name("type"))
             case "declaration_expression" | "array_creation_expression":
@@ -178,6 +180,8 @@ class CSharpReader(NominalReader):
             self.define()
         for base in children(child(node, "base_list")):
             self.outline.bases.append(self._type(child(base) if base.type == "primary_constructor_base_type" else base))
+        for constant in children(child(node, "enum_member_declaration_list")):
+            self.bind(text(constant.child_by_field_name("name")), self.this())
         for parameter in children(child(node, "parameter_list"), "parameter"):
             self.bind(text(parameter.child_by_field_name("name")), self.typed(parameter.child_by_field_name("type")))
 
@@ -249,7 +253,7 @@ class CSharpReader(NominalReader):
 
     def on_call(self, node: Node) -> None:
         function, arguments = node.child_by_field_name("function") or node, _arguments(node)
-        if text(function) == "nameof":
+        if function.type == "identifier" and text(function) == "nameof":
             return
         self.invoke(function, self._callee(node), arguments)
         if len(arguments) > 1 and (verb := _MAP.fullmatch(_method_name(function))) and "string" in arguments[0].type:
@@ -300,51 +304,6 @@ def _requirements(mapping: Node) -> list[str]:
         if (name := _method_name(access)).startswith(("Require", "Allow", "Disable", "AddEndpointFilter")):
             found.append(quoted(name + text(mapping.child_by_field_name("arguments"))))
     return found
-
-
-class CSharpResolver(NominalResolver):
-    implicit_this = True
-    scalars = frozenset({"string", "bool", "byte", "char", "short", "int", "uint", "long", "ulong", "float", "double"})
-    builtin_methods = frozenset({"ToString", "Equals", "GetHashCode", "Add", "Contains", "Remove", "Dispose", "Build"})
-    gives_element = frozenset(
-        f"{name}{variant}{mode}"
-        for name in ("First", "Last", "Single", "ElementAt", "Find", "Dequeue", "Peek", "Pop")
-        for variant in ("", "OrDefault")
-        for mode in ("", "Async")
-    )
-    gives_container = frozenset(
-        {"Where", "OrderBy", "OrderByDescending", "ThenBy", "Skip", "Take", "Distinct", "Include", "AsNoTracking"}
-        | {"ToList", "ToListAsync", "ToArray", "ToArrayAsync", "AsEnumerable", "AsQueryable", "AsReadOnly"}
-    )
-
-    def unbound(self, name: str, scope: Scope) -> Value:
-        for part in self._global_usings:
-            if (found := self.exported(part, name)) is not MISSING:
-                return found
-        # A type from outside keeps its name, by which overloads and extension methods are told apart.
-        return name.partition("`")[0] if "`" in name else OUTSIDE if name[:1].isupper() else None
-
-    def member(self, target: Value, name: str, scope: Scope) -> Value:
-        found = super().member(target, name, scope)
-        if isinstance(found, Functions) or not isinstance(target, Instance | Container | str):
-            return found
-        if extensions := self._extensions.get(name):
-            fitting = tuple(method for method in extensions if self.fit(target, self.parameter_types(method)[0]) > 0)
-            return Functions(fitting, given=(target,)) if fitting else None
-        return found
-
-    @cached_property
-    def _global_usings(self) -> list[Scope]:
-        return [part for part in self.shared[""].parts if part.outline.wildcards]
-
-    @cached_property
-    def _extensions(self) -> dict[str, list[Scope]]:
-        found: dict[str, list[Scope]] = {}
-        for file in self.modules.values():
-            for scope in file.scopes:
-                if scope.outline.parameters and re.search(r"\((\[.*?\] ?)?(ref )?this ", scope.outline.signature):
-                    found.setdefault(scope.outline.name, []).append(scope)
-        return found
 
 
 READER, RESOLVER = CSharpReader, CSharpResolver

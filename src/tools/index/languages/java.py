@@ -8,8 +8,8 @@ from .. import facts
 from ..facts import Expression
 from ..reader import TYPES, child, children, text
 from ..values import OUTSIDE, File, Instance, Scope, Signature, Value
-from .annotations import entry_of, name_of
-from .nominal import NominalReader, NominalResolver, written
+from .annotations import entry_of, name_of, written
+from .nominal import NominalReader, NominalResolver
 
 _QUALIFIED = re.compile(r"([a-z]\w*\.)+[A-Z]\w*")
 _SERVLET_METHOD = re.compile(r"do(Get|Post|Put|Delete|Head|Options|Filter)|service")
@@ -59,6 +59,8 @@ class JavaReader(NominalReader):
             case "generic_type":
                 label = text(child(node)).rpartition(".")[2]
                 return self.generic(label, self.expression(child(node)), children(child(node, "type_arguments")))
+            case "method_invocation" if text(node.child_by_field_name("name")) == "toString":
+                return facts.builtin("String")
             case "method_invocation":
                 return facts.result(self._callee(node), self.values(children(node.child_by_field_name("arguments"))))
             case "object_creation_expression" | "cast_expression":

@@ -11,10 +11,12 @@ from ..facts import Expression, Facts
 from ..files import Files
 from ..job import read_facts
 from ..names import END
-from ..reader import Reader, quoted, text
+from ..reader import Reader
 from ..resolver import UNFIT, Resolver
 from ..values import OUTSIDE, Container, Functions, Inherited, Instance, Scope, Signature, Value
 from .search_path import SearchPath
+
+_EXACT = 10
 
 
 def type_name(name: str, arity: int = 0) -> str:
@@ -73,10 +75,6 @@ class NominalReader(Reader):
         return facts.supplied(callee, position, parameter)
 
 
-def written(nodes: Iterable[Node], form: str = "{}") -> list[str]:
-    return [quoted(form.format(text(node))) for node in nodes]
-
-
 class NominalResolver(Resolver):
     overloads = True
     scalars: ClassVar[frozenset[str]] = frozenset()
@@ -95,7 +93,19 @@ class NominalResolver(Resolver):
 
     def member(self, target: Value, name: str, scope: Scope) -> Value:
         found = super().member(target, name, scope)
+        if found is None and isinstance(target, Instance) and name in self.gives_element | self.gives_container:
+            return super().member(self._container(target.of), name, scope)
         return OUTSIDE if found is None and isinstance(target, Inherited) and target.of.kind != "trait" else found
+
+    def element(self, of: Value, *, iterated: bool = False) -> Value:
+        found = super().element(of, iterated=iterated)
+        return super().element(self._container(of.of)) if found is None and isinstance(of, Instance) else found
+
+    def _container(self, of: Scope) -> Container | None:
+        """The standard container that a class extends."""
+        parts = (part for ancestor in self.lineage(of) for part in ancestor.parts)
+        bases = (self.evaluate(base, part) for part in parts for base in part.outline.bases)
+        return next((base for base in bases if isinstance(base, Container)), None)
 
     def choose(self, functions: Functions, arguments: Sequence[Expression], scope: Scope, at: int) -> Sequence[Scope]:
         if len(functions.scopes) == 1:
@@ -124,20 +134,20 @@ class NominalResolver(Resolver):
         return len(theirs) == len(ours) and all(a is None or a == b for a, b in zip(theirs, ours, strict=True))
 
     def fit(self, argument: Value, parameter: Value) -> int:
-        """How the types from outside relate is not known, so only a scalar rules one out."""
+        """The nearer an ancestor, the better. How types from outside relate is unknown: only a scalar rules one out."""
         if argument in (None, OUTSIDE) or parameter in (None, OUTSIDE):
             return 0
-        if isinstance(parameter, str):
-            if isinstance(argument, str):
-                return 2 if argument == parameter else 0
-            return UNFIT if parameter in self.scalars else 0
-        if isinstance(argument, Functions | Signature):
-            return UNFIT if isinstance(parameter, Container) else 1
-        if isinstance(parameter, Container) and isinstance(argument, Container):
-            return max(1, self.fit(argument.element, parameter.element))
-        if isinstance(parameter, Instance) and isinstance(argument, Instance):
-            lineage = self.lineage(argument.of)
-            return UNFIT if parameter.of not in lineage else 2 if parameter.of is argument.of else 1
+        match argument, parameter:
+            case str(), str():
+                return _EXACT if argument == parameter else 0
+            case _, str():
+                return UNFIT if parameter in self.scalars else 0
+            case Functions() | Signature(), _:
+                return UNFIT if isinstance(parameter, Container) else 1
+            case Container(held), Container(wanted):
+                return self.fit(held, wanted) or 1
+            case Instance(of), Instance(base):
+                return max(1, _EXACT - self.lineage(of).index(base)) if base in self.lineage(of) else UNFIT
         return UNFIT if argument in self.scalars else 0
 
 

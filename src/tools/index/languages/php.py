@@ -12,8 +12,8 @@ from ..facts import Expression
 from ..files import folder_of
 from ..reader import TYPES, child, children, quoted, text
 from ..values import OUTSIDE, Scope, Value
-from .annotations import entry_of
-from .nominal import NominalReader, NominalResolver, written
+from .annotations import entry_of, written
+from .nominal import NominalReader, NominalResolver
 
 _GLOBAL = 1
 _NAMES = ("name", "qualified_name", "relative_name")

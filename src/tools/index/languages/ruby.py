@@ -7,8 +7,9 @@ from tree_sitter import Node
 from .. import facts
 from ..definitions import FUNCTIONS
 from ..facts import Expression
-from ..reader import MAX_DEPTH, Reader, child, children, quoted, text
-from .ruby_resolver import EXTENDED, FILTER, RubyResolver, singleton
+from ..reader import MAX_DEPTH, TYPES, Reader, child, children, quoted, text
+from .ruby_filters import FILTER
+from .ruby_resolver import EXTENDED, RubyResolver, singleton
 
 _VERB = re.compile(r"get|post|put|patch|delete|head|options")
 _VISIBILITIES = ("private", "protected", "public")
@@ -31,7 +32,7 @@ class RubyReader(Reader):
         self._routed: dict[int, str] = {}
 
     def _self(self) -> Expression:
-        owner, method = self.around(_CLASS), self.around(FUNCTIONS | _CLASS)
+        owner, method = self.around(TYPES), self.around(FUNCTIONS | _CLASS)
         if owner is None:
             return facts.GLOBAL
         return owner if method == owner or method in self._singletons else facts.instance(owner)
@@ -106,13 +107,8 @@ class RubyReader(Reader):
         outer, _, label = path.rpartition("::")
         if outer:
             self.open(node, "block", outer.replace("::", "."), signature="")
-        filters = [
-            quoted(text(call))
-            for call in children(node.child_by_field_name("body"), "call")
-            if FILTER.match(text(call.child_by_field_name("method"))) and not call.child_by_field_name("receiver")
-        ]
         signature = f"{node.type} {path}" + (f" < {text(base)}" if base else "")
-        self.open(node, "class", label, signature=signature, guards=filters, bases=[inherited], shared=key)
+        self.open(node, "class", label, signature=signature, guards=_filters(node), bases=[inherited], shared=key)
         if not outer:
             self.define()
 
@@ -122,6 +118,10 @@ class RubyReader(Reader):
     def on_method(self, node: Node) -> None:
         name, outer, owner = node.child_by_field_name("name") or node, self.scope, self.around(_CLASS)
         self._spoken_for.update(part.id for part in (name, *children(name)))
+        if (target := node.child_by_field_name("object")) and target.type != "self":
+            # `def Other.name` is no method of the class around it.
+            extended = self.expression(target) if target.type != "identifier" else None
+            owner = self.open(node, "extension", text(target), owner=extended, signature="")
         is_singleton = node.type == "singleton_method" or outer in self._singletons
         wrapper = node.parent.parent if node.parent and node.parent.type == "argument_list" else None
         visibility = text(wrapper.child_by_field_name("method")) if wrapper else self._visibility.get(outer, "")
@@ -240,9 +240,9 @@ class RubyReader(Reader):
             if block and _VERB.fullmatch(name) and arguments[0].type in ("string", "regex", "simple_symbol"):
                 self._routed[block.id] = quoted(f"{name.upper()} {_symbol(arguments[0])}")
             elif (owner := self.around(_CLASS)) is not None:
-                self._macro(owner, name, arguments)
+                self._macro(node, owner, name, arguments)
 
-    def _macro(self, owner: int, name: str, arguments: list[Node]) -> None:
+    def _macro(self, call: Node, owner: int, name: str, arguments: list[Node]) -> None:
         """A call in the body of a class."""
         symbols = [argument for argument in arguments if argument.type == "simple_symbol"]
         if name in ("include", "prepend"):
@@ -257,6 +257,11 @@ class RubyReader(Reader):
                 self.bind(label, facts.function_type((), facts.member(facts.instance(owner), f"@{label}")), into=owner)
         elif name in ("belongs_to", "has_one", "has_many") and symbols:
             self._association(owner, _symbol(symbols[0]), " ".join(map(text, arguments)), many=name == "has_many")
+        elif name == "scope" and symbols:
+            label = _symbol(symbols[0])
+            self._singletons.add(self.open(call, "method", label, signature=f"scope :{label}"))
+            self.bind(singleton(label), self.scope, into=owner)
+            self.returns(facts.container(facts.instance(owner)))
         elif name in _VISIBILITIES:
             for _, scope, _ in (found for s in symbols for found in self.outlines[owner].names.get(_symbol(s), ())):
                 if isinstance(scope, int):
@@ -275,6 +280,15 @@ class RubyReader(Reader):
         singular = re.sub(r"s$", "", re.sub(r"ies$", "y", name)) if many else name
         value = facts.instance(self._constant(named[1] if named else singular.title().replace("_", "")))
         self.bind(name, facts.function_type((), facts.container(value) if many else value), into=owner)
+
+
+def _filters(holder: Node) -> list[str]:
+    """Those in the body of a class, or in the `included` block of a concern."""
+    calls = children(holder.child_by_field_name("body"), "call")
+    for block in [call.child_by_field_name("block") for call in calls if text(child(call)) == "included"]:
+        calls += children(block and block.child_by_field_name("body"), "call")
+    calls += children(holder.child_by_field_name("body"), "identifier")
+    return [quoted(text(call)) for call in calls if FILTER.match(text(child(call) or call))]
 
 
 def _symbol(node: Node) -> str:

@@ -1,7 +1,7 @@
 """Ruby: constants, methods of a class itself, and the conventions of Rails."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 from posixpath import join
 
@@ -10,12 +10,11 @@ from ..files import folder_of
 from ..names import END
 from ..resolver import Resolver
 from ..values import MISSING, OUTSIDE, Container, File, Functions, Instance, Scope, Signature, Value
+from .ruby_filters import guards_of, read_filters
 from .search_path import SearchPath
 
 EXTENDED = "extend "
 """The name under which a class binds each module that it extends."""
-FILTER = re.compile(r"(skip_|prepend_|append_)?(before|around)_(action|filter)|(load_and_)?authorize_resource")
-_CHOICE = re.compile(r",? ?:?\b(only|except)(?::| ?=>) ?(%\w.[^\])]*.|\[[^\]]*\]|\S+?(?=[,)]|$))")
 _CONTROLLER = re.compile(r"(?<!Application)Controller < .*Controller\b")
 _FINDS_ONE = re.compile(r"(find|find_by\w*|find_or_\w+|create|first|last|take)!?")
 _FINDS_MANY = frozenset({"all", "where", "order", "includes", "joins", "limit", "unscoped"})
@@ -99,28 +98,10 @@ class RubyResolver(Resolver):
         """Every public method of a controller is an action, behind the filters of its class and its ancestors."""
         for controller in file.scopes:
             if controller.is_class and _CONTROLLER.search(controller.outline.signature):
+                parts = (part for owner in reversed(self.lineage(controller.head)) for part in owner.parts)
+                filters = read_filters(line for part in parts for line in part.outline.guards)
                 for name, bindings in controller.names.items():
                     action = file.scopes[number] if isinstance(number := bindings[-1][1], int) else controller
                     if action.kind == "method" and action.outline.visibility in ("", "public") and "." not in name:
                         yield action, "entry", "controller action"
-                        yield from ((action, "guards", guard) for guard in self._filters(controller.head, name))
-
-    def _filters(self, controller: Scope, action: str) -> Iterator[str]:
-        in_force: dict[str, str] = {}
-        lines = (g for owner in reversed(self.lineage(controller)) for part in owner.parts for g in part.outline.guards)
-        for line in lines:
-            choice = _CHOICE.search(line)
-            applies = not choice or (action in re.findall(r"\w+", choice[2])) == (choice[1] == "only")
-            keyword, *_ = re.split(r"[ (]", line)
-            arguments = _CHOICE.sub("", line).removeprefix(keyword).strip(" ()")
-            names = re.match(r"(?::[\w?!]+(?:, |$))*", arguments)
-            options = arguments[names.end() :] if names else ""
-            for name in re.findall(r":[\w?!]+", names[0] if names else "") or [""]:
-                guard = f"{keyword} {', '.join(filter(None, (name, options)))}".strip()
-                if not keyword.startswith("skip_"):
-                    in_force.pop(name or guard, None)
-                    in_force |= {name or guard: guard} if applies else {}
-                elif (applies and not in_force.pop(name, None)) or (applies and re.search(r"\b(if|unless)\b", options)):
-                    # The filter is the framework's, or is skipped only at times.
-                    in_force[guard] = guard
-        return iter(in_force.values())
+                        yield from ((action, "guards", guard) for guard in guards_of(name, filters))

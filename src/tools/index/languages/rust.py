@@ -8,13 +8,12 @@ from tree_sitter import Node
 from .. import facts
 from ..facts import Expression
 from ..reader import MAX_DEPTH, TYPES, child, children, quoted, text
-from .annotations import entry_of, name_of
-from .nominal import NominalReader, type_name, written
+from .annotations import entry_of, name_of, written
+from .nominal import NominalReader, type_name
 from .rust_macros import PATHS, calls_in, unwrapped
 from .rust_resolver import RustResolver
 
 _VERB = re.compile(r"get|post|put|patch|delete|head|options|any")
-_INERT = frozenset({"allow", "deprecated", "doc", "expect", "inline", "must_use", "warn"})
 
 
 class RustReader(NominalReader):
@@ -153,11 +152,14 @@ class RustReader(NominalReader):
             folders += [scope.name] if scope.kind == "namespace" else []
             scope = self.outlines[scope.parent]
         paths = [re.findall(r'"(.*?)"', line) for line in written(_attributes(node)) if name_of(line) == "path"]
-        self.bind(type_name(name), self.imported("/".join([*reversed(folders), *(paths[0] if paths else [name])])))
+        self.bind(
+            type_name(name),
+            self.imported("/".join([*reversed(folders), *(paths[0] if paths else [name.removeprefix("r#")])])),
+        )
 
     def _open(self, node: Node, kind: str, entry: str = "") -> None:
         attributes = _attributes(node)
-        guards = [guard for guard in written(attributes) if name_of(guard) not in _INERT]
+        guards = written(attributes)
         for field in children(child(node, "field_declaration_list"), "field_declaration"):
             # Anchor checks the accounts of an instruction by these.
             constraints = (line for line in written(_attributes(field)) if name_of(line) == "account")

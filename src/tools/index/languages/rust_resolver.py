@@ -141,6 +141,9 @@ class RustResolver(NominalResolver):
             return self._macros.get(name)
         if found is None and isinstance(target, Instance) and name in _SAME_VALUE:
             return Signature((), target, builtin=True)
+        if found is None and isinstance(target, Instance) and self.inherit(target.of, name) is MISSING:
+            inner = self.inherit(target.of, type_name("Target"))  # of `Deref`
+            return super().member(Instance(inner), name, scope) if isinstance(inner, Scope) else None
         if found is None and isinstance(target, Scope) and target.is_type and name in ("default", "from"):
             return Signature((), Instance(target), builtin=True)
         if isinstance(target, str | Container) and name in self._foreign_methods:
