@@ -52,10 +52,11 @@ def _fields(record: logging.LogRecord) -> dict[str, object]:
     return {name: value for name, value in vars(record).items() if name not in _BUILT_IN}
 
 
-def configure(*, quiet: bool = False, verbose: bool = False, as_json: bool = False) -> None:
+def configure(*, quiet: bool = False, verbose: bool = False, as_json: bool = False, engine: bool = False) -> None:
+    """`engine` shows the engine's own log, which otherwise takes `verbose` or `as_json`."""
     _handler.setFormatter(_json if as_json else _sentences)
     log.setLevel(logging.DEBUG if verbose else logging.WARNING if quiet else logging.INFO)
-    _engine.setLevel(log.level if verbose or as_json else logging.ERROR)
+    _engine.setLevel(log.level if verbose or as_json or engine else logging.WARNING)
 
 
 @contextmanager

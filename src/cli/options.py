@@ -1,9 +1,14 @@
 """The arguments and options that several commands take. Their words are spelled out here to keep `--help` quick."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
+
+from ..errors import SetupError
+
+if TYPE_CHECKING:
+    from ..lanes.models import pricing
 
 Repo = Annotated[Path, Argument(metavar="REPO", help="The repository's folder.")]
 Folder = Annotated[Path, Argument(metavar="DIR", help="The folder of a run.")]
@@ -24,6 +29,9 @@ MaxUsd = Annotated[
 Price = Annotated[
     str | None, Option(metavar="IN,OUT", help="Dollars per million tokens, for a model whose price is not known.")
 ]
+Provider = Annotated[
+    Literal["anthropic", "bedrock", "vertex", "foundry"], Option(case_sensitive=False, help="Who serves the model.")
+]
 Offline = Annotated[bool, Option("--offline", help="Match rules in place of a model. It is free and needs no key.")]
 NoVerify = Annotated[bool, Option("--no-verify", help="Run no model after the hunt: no verifier, no merge judge.")]
 
@@ -33,6 +41,15 @@ Scope = Annotated[Path | None, Option(metavar="FILE", help="Audit only the paths
 Diff = Annotated[str | None, Option(metavar="REF", help="Audit only what changed since the merge base with REF.")]
 Context = Annotated[Path | None, Option(metavar="FILE", help="Your own trusted notes, which every lane gets.")]
 Leads = Annotated[Path | None, Option(metavar="SARIF", help="Another analyzer's results, for lanes to follow up.")]
+
+Temporal = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run the lanes on the workers of the Temporal server at HOST:PORT.")
+]
+Journal = Annotated[str | None, Option(metavar="URL", help="The workers' database, as postgresql://...")]
+Patience = Annotated[
+    float | None,
+    Option(metavar="SECONDS", help="How long to wait for a missing worker or server. [default: 15 to start, then 300]"),
+]
 
 FailOn = Annotated[
     Literal["critical", "high", "medium", "low", "info"] | None,
@@ -48,3 +65,17 @@ TextOrJson = Annotated[
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress.")]
 Verbose = Annotated[bool, Option("--verbose", "-v", help="Also show the engine's log, and a bug's traceback.")]
 LogFormat = Annotated[Literal["text", "json"], Option(case_sensitive=False, help="What goes to standard error.")]
+
+
+def parse_price(text: str | None) -> "pricing.Price | None":
+    from ..lanes.models import pricing
+
+    if text is None:
+        return None
+    try:
+        input_usd, output_usd = map(float, text.split(","))
+        return pricing.Price(input=input_usd, output=output_usd)
+    except ValueError:
+        raise SetupError(
+            f"--price takes the dollars for a million input and output tokens, such as 2,10 or 0,0, not {text!r}."
+        ) from None

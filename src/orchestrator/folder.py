@@ -12,16 +12,13 @@ from filelock import FileLock, Timeout
 from platformdirs import user_state_path
 
 from ..errors import SetupError
-from .journal import JOURNAL_FILE
+from .journal import JOURNAL_FILE, is_blank
 from .telemetry import TRACE_FILE
 
 LOCK_FILE = "journal.lock"
-FILES = (
-    *(JOURNAL_FILE + suffix for suffix in ("", "-wal", "-shm", "-journal")),
-    *(f"report.{suffix}" for suffix in ("json", "md", "sarif", "html")),
-    LOCK_FILE,
-    TRACE_FILE,
-)
+JOURNAL_FILES = [JOURNAL_FILE + suffix for suffix in ("", "-wal", "-shm", "-journal")]
+REPORT_FILES = [f"report.{suffix}" for suffix in ("json", "md", "sarif", "html")]
+FILES = (*JOURNAL_FILES, *REPORT_FILES, LOCK_FILE, TRACE_FILE)
 
 
 class RunInUseError(SetupError):
@@ -33,9 +30,18 @@ def choose_folder(out: Path | None, repo: Path) -> Path:
     if out is None:
         name = re.sub(r"[^\w.-]", "_", repo.name, flags=re.ASCII)[:60]
         return user_state_path("laneaudit") / f"{name}-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
-    if any(os.path.lexists(out / name) for name in FILES if name.startswith(JOURNAL_FILE) or name == TRACE_FILE):
-        raise SetupError(f"{out} already holds a run. Go on with it by `laneaudit resume`, or give another --out.")
+    _refuse_a_run_in(out)
     return out.resolve()
+
+
+def clear(folder: Path) -> None:
+    """Make way for a new run, under the lock. After a kill, an older report would pass for this run's."""
+    _refuse_a_run_in(folder)
+    try:
+        for name in (*REPORT_FILES, TRACE_FILE):
+            (folder / name).unlink(missing_ok=True)
+    except OSError as error:
+        raise SetupError(f"Cannot replace {error.filename}: {error.strerror}. Give another --out.") from error
 
 
 def refuse_planted_link(path: Path, repo: Path) -> Path:
@@ -76,3 +82,10 @@ def locked(folder: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def _refuse_a_run_in(folder: Path) -> None:
+    found = [folder / name for name in (*JOURNAL_FILES, TRACE_FILE) if os.path.lexists(folder / name)]
+    plain = all(file.is_file() and not file.is_symlink() for file in found)
+    if found and not (plain and folder / JOURNAL_FILE in found and is_blank(folder / JOURNAL_FILE)):
+        raise SetupError(f"{folder} already holds a run. Go on with it by `laneaudit resume`, or give another --out.")

@@ -23,7 +23,7 @@ async def start(order: Order, publish: Publish) -> Report:
     async with Sitting(folder, order.hooks, publish) as sitting:
         venue = await _venue(order.servers, None, folder, order.hooks, sitting)
         _, settings, inventory, plan = await venue.prepare(order)
-        store = venue.store(sitting.take_folder())
+        store = venue.store(sitting.take_folder(afresh=True))
         telemetry = await sitting.begin_trace(settings)
         started = Started(settings, inventory, plan, current_traceparent(), monotonic() - began, venue.placement)
         journal = await Journal.create(store, started, sitting.transcript.notice)
@@ -39,7 +39,7 @@ async def resume(folder: Path, options: ResumeOptions, hooks: Hooks, publish: Pu
         venue = await _venue(servers_to_resume(state.placement, options), state.placement, folder, hooks, sitting)
         await journal.go_on_in(venue.store(in_folder))
         if state.finished and conclude(state).complete:
-            await venue.leave(journal)
+            await venue.revisit(state)
             return await sitting.publish(journal)
         await venue.reopen(journal, options.get("max_usd"))
         telemetry = await sitting.begin_trace(state.settings, state.traceparent)

@@ -18,6 +18,7 @@ from ..tools.leads import Lead, find_leads, read_sarif
 from ..tools.repository import Scope, Snapshot, take_snapshot
 from ..tools.workspace import Workspace
 from .coverage import Inventory
+from .extent import touched_leads
 from .folder import own_paths
 from .groups import plain_errors
 from .intake import Order
@@ -43,7 +44,7 @@ def open_workspace(repo: Path, scope: Scope | None = None, sarif: Path | None = 
 
 def workspace_of(snapshot: Snapshot, outside_leads: Sequence[Lead]) -> Workspace:
     index = build_index(snapshot)
-    return Workspace(snapshot, index, [*find_leads(snapshot, index), *outside_leads])
+    return Workspace(snapshot, index, touched_leads(snapshot, index, [*find_leads(snapshot, index), *outside_leads]))
 
 
 def survey(order: Order, folder: Path | None = None) -> Survey:
@@ -56,13 +57,17 @@ def survey(order: Order, folder: Path | None = None) -> Survey:
 
 
 def reopen_workspace(state: RunState, folder: Path) -> Workspace:
+    return workspace_of(unchanged_snapshot(state, folder), state.settings.leads)
+
+
+def unchanged_snapshot(state: RunState, folder: Path) -> Snapshot:
     """Raises `SetupError` if the source has changed, since the stored findings and coverage would no longer be true."""
     snapshot = _snapshot(state.settings, folder)
     read = {lines.path for lane in state.lanes.values() for lines in (*lane.read, *lane.unsent)}
     if changed := state.inventory.changed_in(snapshot, read):
         listed = ", ".join(changed[:5]) + (f" and {len(changed) - 5} more" if changed[5:] else "")
         raise SetupError(f"The source has changed since this run began: {listed}. Restore it, or start a new audit.")
-    return workspace_of(snapshot, state.settings.leads)
+    return snapshot
 
 
 async def connect_while(

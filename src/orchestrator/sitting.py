@@ -10,7 +10,7 @@ from ..errors import StorageError
 from ..lanes.models.pricing import usd
 from .conclusion import conclude
 from .events import AuditStarted
-from .folder import locked
+from .folder import clear, locked
 from .groups import plain_errors
 from .journal import JOURNAL_FILE, Journal, SQLiteStore
 from .journal.entries import Assigned, Remembered
@@ -34,8 +34,10 @@ class Sitting(AsyncExitStack):
         self._spans = ExitStack()
         """Closed before the report is written, since the report shows the trace."""
 
-    def take_folder(self) -> SQLiteStore:
+    def take_folder(self, *, afresh: bool = False) -> SQLiteStore:
         self.enter_context(locked(self._folder))
+        if afresh:
+            clear(self._folder)
         return self.enter_context(closing(SQLiteStore(self._folder / JOURNAL_FILE)))
 
     async def begin_trace(self, settings: Settings, traceparent: str | None = None) -> Telemetry:

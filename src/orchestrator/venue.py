@@ -6,12 +6,14 @@ from math import isfinite
 from pathlib import Path
 from typing import Protocol
 
+import anyio
+
 from ..errors import SetupError
 from ..lanes.models.pricing import nanos, usd
 from .intake import Order, check_lanes
 from .journal import Journal, RunState, SQLiteStore, Store
 from .journal.entries import Placement, Resumed
-from .prepare import Survey, connect_while, reopen_workspace, survey
+from .prepare import Survey, connect_while, reopen_workspace, survey, unchanged_snapshot
 from .run import Run
 from .schedule import INTERRUPTED, conduct
 from .settings import Hooks
@@ -27,6 +29,9 @@ class Venue(Protocol):
 
     def store(self, in_folder: SQLiteStore) -> Store: ...
 
+    async def revisit(self, state: RunState) -> None:
+        """Get ready to report on a complete run again. Raises `SetupError`."""
+
     async def reopen(self, journal: Journal, max_usd: float | None) -> None:
         """Get ready to go on with a run that is not complete. Raises `SetupError`."""
 
@@ -34,7 +39,7 @@ class Venue(Protocol):
         """Return once no lane is running or due."""
 
     async def leave(self, journal: Journal) -> None:
-        """Stop attending to the run, which is complete or whose caller has been cancelled."""
+        """The caller has been cancelled."""
 
 
 class ThisProcess:
@@ -52,6 +57,9 @@ class ThisProcess:
     def store(self, in_folder: SQLiteStore) -> Store:
         return in_folder
 
+    async def revisit(self, state: RunState) -> None:
+        await anyio.to_thread.run_sync(unchanged_snapshot, state, self._folder, abandon_on_cancel=True)
+
     async def reopen(self, journal: Journal, max_usd: float | None) -> None:
         state, hooks = journal.state, self._hooks
         cap = new_cap(state, max_usd, hooks)
@@ -65,8 +73,7 @@ class ThisProcess:
         await conduct(Run(journal, self._workspace, self._model, self._hooks, telemetry))
 
     async def leave(self, journal: Journal) -> None:
-        if not journal.state.finished:
-            await journal.write(INTERRUPTED)
+        await journal.write(INTERRUPTED)
 
 
 def new_cap(state: RunState, max_usd: float | None, hooks: Hooks) -> float:

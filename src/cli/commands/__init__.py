@@ -8,11 +8,12 @@ from ..exits import Exit
 from .audits import audit, plan, resume
 from .code import index, lanes, tool
 from .runs import baseline, report, trace
+from .worker import worker
 
 # Rich's help panels would double the time that `--help` takes.
 app = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]})
 
-for command in (audit, plan, resume, report, trace, baseline, lanes, index, tool):
+for command in (audit, plan, resume, report, trace, baseline, lanes, index, tool, worker):
     app.command()(command)
 
 

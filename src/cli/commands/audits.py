@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -11,7 +11,6 @@ from .. import options
 from ..streams import console, print_document
 
 if TYPE_CHECKING:
-    from ...lanes.models.pricing import Price
     from ...lanes.spec import Lane
 
 
@@ -39,9 +38,7 @@ def audit(
     allow_commands: Annotated[
         bool, Option("--allow-commands", help="Let lanes run commands on a throwaway copy, confined by bubblewrap.")
     ] = False,
-    provider: Annotated[
-        Literal["anthropic", "bedrock", "vertex", "foundry"], Option(case_sensitive=False, help="Who serves the model.")
-    ] = "anthropic",
+    provider: options.Provider = "anthropic",
     price: options.Price = None,
     context_tokens: Annotated[
         int | None, Option(metavar="N", help="The model's context window. Lanes stay well under it.")
@@ -50,6 +47,9 @@ def audit(
     min_coverage: Annotated[
         float, Option(metavar="PERCENT", help="A planned audit that reads less of its scope is incomplete.")
     ] = 100,
+    temporal: options.Temporal = None,
+    journal: options.Journal = None,
+    patience: options.Patience = None,
     fail_on: options.FailOn = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="The run's folder. [default: a new one in your state directory]")
@@ -82,12 +82,15 @@ def audit(
             baseline=baseline,
             memory=memory,
             provider=provider,
-            price=_price(price),
+            price=options.parse_price(price),
             context_tokens=context_tokens,
             concurrency=concurrency,
             min_coverage=min_coverage,
             out=out,
             allow=["run_command"] if allow_commands else (),
+            temporal=temporal,
+            journal=journal,
+            patience_s=patience,
         )
     )
 
@@ -132,7 +135,7 @@ def plan(
             diff=diff,
             context=context,
             leads=leads,
-            price=_price(price),
+            price=options.parse_price(price),
         )
     )
     if output == "json":
@@ -146,18 +149,23 @@ def resume(
     max_usd: Annotated[
         float | None, Option(metavar="USD", help="The new cap for the whole run, earlier spending included.")
     ] = None,
+    temporal: options.Temporal = None,
+    journal: options.Journal = None,
+    patience: options.Patience = None,
     fail_on: options.FailOn = None,
     report_format: options.ReportFormat = "text",
     quiet: options.Quiet = False,
     verbose: options.Verbose = False,
     log_format: options.LogFormat = "text",
 ) -> int:
-    """Go on with a run, without buying any reply again."""
+    """Go on with a run, without buying any reply again, or attach to one that is going on workers."""
     from ...api import resume_audit
     from ..session import Session
 
     session = Session(report_format, fail_on, quiet=quiet, verbose=verbose, log_format=log_format)
-    return session.run(partial(resume_audit, folder, max_usd=max_usd))
+    return session.run(
+        partial(resume_audit, folder, max_usd=max_usd, temporal=temporal, journal=journal, patience_s=patience)
+    )
 
 
 def _lanes(presets: list[str] | None, file: Path | None) -> "list[str | Lane] | None":
@@ -175,17 +183,3 @@ def _model(model: str | None, offline: bool) -> str | None:
     if offline and model not in (None, OFFLINE):
         raise SetupError("--offline uses no model. Leave out either it or --model.")
     return OFFLINE if offline else model
-
-
-def _price(text: str | None) -> "Price | None":
-    from ...lanes.models.pricing import Price
-
-    if text is None:
-        return None
-    try:
-        input_usd, output_usd = map(float, text.split(","))
-        return Price(input=input_usd, output=output_usd)
-    except ValueError:
-        raise SetupError(
-            f"--price takes the dollars for a million input and output tokens, such as 2,10 or 0,0, not {text!r}."
-        ) from None

@@ -70,12 +70,12 @@ class Activities:
                     tasks.start_soon(_send_heartbeats)
                     working = tasks.create_task(work())
                     try:
-                        return await working
+                        await working.wait()
                     finally:
                         self._under_way.remove(tasks.cancel_scope)
                         tasks.cancel_scope.cancel()
-            raise SupersededError
-        except SupersededError:
+            return working.return_value
+        except (SupersededError, anyio.TaskCancelled):
             raise _failure("The worker gave its task up.", final=False) from None
         except (SetupError, StorageError) as error:
             logger().warning("task_failed", task=activity.info().activity_type, reason=str(error))

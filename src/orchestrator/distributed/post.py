@@ -67,6 +67,7 @@ class Post(AsyncExitStack):
                 await run.run_lane(attempt.lane)
             finally:
                 del self._attempts[attempt]
+                self._log.info("lane_left", lane=attempt.lane)
         await self.send_spans()
         if self._is_current(attempt):
             raise SupersededError(attempt.lane)

@@ -1,7 +1,7 @@
 """The runs that a worker has in memory. Each is read from the journal when needed, and dropped when it is not."""
 
 from collections import Counter
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager, suppress
 from time import monotonic
 
@@ -49,14 +49,22 @@ class Posts:
         async with self._posts[run] as post:
             visited_at = sent_at = monotonic()
             while self._visitors[run] or not (post.is_over or monotonic() - visited_at > KEEP_IDLE_S):
-                # The lanes will meet the same trouble, and report it.
-                with suppress(LaneauditError):
-                    await post.journal.catch_up()
-                    if monotonic() - sent_at > SEND_SPANS_EVERY_S:
-                        sent_at = monotonic()
-                        await post.send_spans()
+                await _survive(post.journal.catch_up(), run)
+                if monotonic() - sent_at > SEND_SPANS_EVERY_S:
+                    sent_at = monotonic()
+                    await _survive(post.send_spans(), run)
                 if self._visitors[run]:
                     visited_at = monotonic()
                 await anyio.sleep(POLL_S)
             del self._posts[run], self._visitors[run]
+            await _survive(post.send_spans(), run)
         logger().info("audit_dropped", run=run)
+
+
+async def _survive(step: Awaitable[None], run: str) -> None:
+    """One run's trouble must not stop the worker. If it is the database's, the lanes will meet it too and report it."""
+    try:
+        with suppress(LaneauditError):
+            await step
+    except Exception:
+        logger().exception("journal_unreadable", run=run)

@@ -15,7 +15,7 @@ from temporalio.service import RPCError
 from ...errors import SetupError, StorageError
 from ...lanes.spec import Lane
 from ..intake import Order
-from ..journal import Journal, SQLiteStore, Store
+from ..journal import Journal, RunState, SQLiteStore, Store
 from ..journal.entries import Halted, Placement, Resumed
 from ..prepare import Survey, survey
 from ..settings import Hooks, Servers, Settings
@@ -72,6 +72,9 @@ class Workers:
     def store(self, in_folder: SQLiteStore) -> Store:
         return Mirrored(PostgresStore(self._database, self._run), in_folder)
 
+    async def revisit(self, state: RunState) -> None:
+        await self._fetch_spans()
+
     async def reopen(self, journal: Journal, max_usd: float | None) -> None:
         state, watch = journal.state, self._watch(journal)
         if not (state.halted or state.finished) and await watch.is_running():
@@ -94,7 +97,8 @@ class Workers:
         await self._fetch_spans()
 
     async def leave(self, journal: Journal) -> None:
-        """The audit goes on."""
+        if not journal.state.halted:
+            logger().warning("audit_goes_on", reason="The workers carry on with it, and `resume` attaches again.")
         with anyio.move_on_after(1, shield=True):
             await self._fetch_spans()
 
@@ -123,7 +127,7 @@ class Workers:
             raise SetupError(f"A worker refused this audit. {root_cause(error)}") from None
         except RPCError as error:
             raise SetupError(f"Temporal at {self._servers.temporal} did not take the audit: {error}.") from None
-        if self._terms.max_usd < settings.max_usd:
+        if self._terms.max_usd < settings.max_usd and not settings.offline:
             logger().warning("cap_lowered_by_worker", asked_usd=settings.max_usd, max_usd=self._terms.max_usd)
         return self._terms
 

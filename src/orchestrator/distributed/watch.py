@@ -1,5 +1,6 @@
 """Waiting for an audit's workflow to end, and never in silence if nothing is working on it."""
 
+from datetime import timedelta
 from time import monotonic
 from typing import Any
 
@@ -93,7 +94,7 @@ class Watch:
                 return f"The workers cannot go on. {pending.last_failure.message}"
         try:
             # Only a live worker can answer a query, whereas Temporal lists dead ones for minutes.
-            await self._handle.query(Audit.running, rpc_timeout=ANSWER_WITHIN)
+            await self._handle.query(Audit.running, rpc_timeout=min(ANSWER_WITHIN, timedelta(seconds=self._patience_s)))
         except (RPCError, WorkflowQueryFailedError):
             return no_worker(self._address)
         return None

@@ -1,7 +1,7 @@
 """The journal: an append-only list of entries, and the state of the run that they add up to."""
 
 from .journal import Journal, Row, Store, replay
-from .sqlite import JOURNAL_FILE, SQLiteStore
+from .sqlite import JOURNAL_FILE, SQLiteStore, is_blank
 from .state import RunState
 
-__all__ = ["JOURNAL_FILE", "Journal", "Row", "RunState", "SQLiteStore", "Store", "replay"]
+__all__ = ["JOURNAL_FILE", "Journal", "Row", "RunState", "SQLiteStore", "Store", "is_blank", "replay"]

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Sequence
+from contextlib import closing, suppress
 from pathlib import Path
 
 from ...errors import StorageError
@@ -19,6 +20,16 @@ CREATE TABLE IF NOT EXISTS entries (
     position INTEGER PRIMARY KEY, time REAL NOT NULL, kind TEXT NOT NULL, data BLOB NOT NULL
 );
 """
+
+
+def is_blank(path: Path) -> bool:
+    """Whether this is the journal of a run that stopped before its first entry. Any other file is left as it is."""
+    with suppress(sqlite3.Error), closing(sqlite3.connect(path)) as database:
+        tables = database.execute("SELECT type, name FROM sqlite_master").fetchall()
+        return not tables or (
+            tables == [("table", "entries")] and not database.execute("SELECT 1 FROM entries").fetchone()
+        )
+    return False
 
 
 class SQLiteStore:

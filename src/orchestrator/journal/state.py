@@ -128,8 +128,6 @@ class RunState:
             lane.reopen()
 
     def _count_as_read(self, shown: Iterable[Lines]) -> None:
-        for lines in shown:
-            if facts := self.inventory.files.get(lines.path):
-                lines = lines._replace(end=min(lines.end, facts.lines))
-                self.lines_read += max(0, lines.size) - self.read.count(lines)
-                self.read.add([lines])
+        for lines in self.inventory.within(shown):
+            self.lines_read += lines.size - self.read.count(lines)
+            self.read.add([lines])
