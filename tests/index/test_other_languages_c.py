@@ -156,9 +156,11 @@ def test_a_class_in_the_headers_of_two_systems_is_one_class(check_edges):
             "port/posix.h": "class Mutex { public: void Unlock() {} };",
             "db.cc": """
 struct Db { static void Work() {} std::vector<Mutex> levels[7]; };
+int next() { return 1; }
 void run(Db* db, int id) {
     db->levels[0][1].Unlock();  // => Mutex.Unlock
     std::thread worker(Db::Work, id);  // => Db.Work?
+    std::string name(next());  // => next
 }""",
         }
     )

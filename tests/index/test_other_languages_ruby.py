@@ -171,6 +171,10 @@ module Helpers
     named('a').first.greet  # => User.named User.greet
   end
 end
+class Admin < User
+  def self.find_by_name(name); end
+end
+Admin.named('a').find_by_name('b')  # => User.named Admin.find_by_name
 User.sample  # => Helpers.User.sample
 User.where(id: 1).named('a')  # => User.named"""
         }

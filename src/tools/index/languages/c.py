@@ -225,18 +225,30 @@ class CReader(NominalReader):
                 return self._prototype(node, declarator)
             initial = part.child_by_field_name("value") or node.child_by_field_name("value")
             if declarator.is_function:
-                # In a function, `Lock lock(mutex);` looks like a prototype, and seldom is one.
-                given = children(declarator.function and declarator.function.child_by_field_name("parameters"))
-                if not given or any(parameter.child_by_field_name("declarator") for parameter in given):
+                if not self._construction(part, declared, declarator):
                     continue
-                names = (text(argument).split("::") for argument in given)
-                self.call(part, ("class", declared), tuple(self._path(n[:-1], n[-1]) for n in names), "constructor")
                 declarator = declarator._replace(function=None)
             elif is_local and not declarator.is_indirect and (not initial or initial.type.endswith("_list")):
                 self.invoke(declarator.name or part, ("constructed", declared), children(initial), "constructor")
             value = self._variable(declared, declarator) if declared else self.expression(initial)
             self.bind(text(declarator.name), value, at=part.end_byte if is_local else 0)
         return None
+
+    def _construction(self, node: Node, declared: Expression, declarator: Declarator) -> bool:
+        """In a function, `Lock lock(mutex, owner());` looks like a prototype, and seldom is one."""
+        given = children(declarator.function and declarator.function.child_by_field_name("parameters"))
+        arguments = []
+        for argument in given:
+            *scopes, name = name_parts(argument.child_by_field_name("type"))[0]
+            value, rest = self._path(scopes, name), argument.child_by_field_name("declarator")
+            if not name or (rest and rest.type not in ("abstract_function_declarator", "parenthesized_declarator")):
+                return False
+            if rest:
+                self.call(argument, value)
+            arguments.append(facts.result(value) if rest else value)
+        if given:
+            self.call(node, ("class", declared), tuple(arguments), "constructor")
+        return bool(given)
 
     def _prototype(self, node: Node, declarator: Declarator) -> None:
         """It is no definition, unless it is pure virtual. It is kept for the default arguments that only it has."""

@@ -252,9 +252,10 @@ class JavaResolver(NominalResolver):
     def member(self, target: Value, name: str, scope: Scope) -> Value:
         found = super().member(target, name, scope)
         if found is None and isinstance(target, Instance) and not name.startswith("$") and not name[:1].isupper():
-            # Records and Lombok write accessors; any other method comes from a base outside the repository.
+            # Records and Lombok write accessors.
             field = re.sub(r"^get([A-Z])", lambda initial: initial[1].lower(), name)
-            return Signature((), super().member(target, f"${field}", scope), builtin=True)
+            if value := super().member(target, f"${field}", scope):
+                return Signature((), value, builtin=True)
         return found
 
 

@@ -62,7 +62,8 @@ class RubyReader(Reader):
             case "instance_variable":
                 return facts.member(self._self(), text(node))
             case "constant" | "scope_resolution":
-                return self._constant(text(node)[:400])
+                path = text(node)[:400]
+                return ("constant", self._keys(path), self.dotted(path.removeprefix("::").split("::")))
             case "call":
                 return self._result(self._receiver(node), text(node.child_by_field_name("method")))
             case "parenthesized_statements" | "body_statement" | "argument_list" | "begin" | "then" | "else":
@@ -79,15 +80,13 @@ class RubyReader(Reader):
                 return facts.builtin()
         return None
 
-    def _constant(self, path: str) -> Expression:
-        """The keys that a class of that name may have, nearest first, and the way to any other constant."""
-        names = path.removeprefix("::").split("::")
-        keys, scope = [], -1 if path.startswith("::") else self.scope
+    def _keys(self, constant: str) -> tuple[str, ...]:
+        """The `shared` keys that a class of that name may have, nearest first."""
+        keys, scope = [], -1 if constant.startswith("::") else self.scope
         while scope > 1:
             keys += [key] if (key := self.outlines[scope].shared) else []
             scope = self.outlines[scope].parent
-        suffix = "." + ".".join(names)
-        return ("constant", tuple(key + suffix for key in [*keys[:MAX_DEPTH], ""]), self.dotted(names))
+        return tuple(f"{key}.{constant.removeprefix('::').replace('::', '.')}" for key in [*keys[:MAX_DEPTH], ""])
 
     def _receiver(self, call: Node) -> Expression:
         receiver = call.child_by_field_name("receiver")
@@ -261,7 +260,6 @@ class RubyReader(Reader):
             label = _symbol(symbols[0])
             self._singletons.add(self.open(call, "method", label, signature=f"scope :{label}"))
             self.bind(singleton(label), self.scope, into=owner)
-            self.returns(facts.container(facts.instance(owner)))
         elif name in _VISIBILITIES:
             for _, scope, _ in (found for s in symbols for found in self.outlines[owner].names.get(_symbol(s), ())):
                 if isinstance(scope, int):
@@ -278,7 +276,8 @@ class RubyReader(Reader):
     def _association(self, owner: int, name: str, options: str, *, many: bool) -> None:
         named = re.search(r"""class_name\W+([\w:]+)""", options)
         singular = re.sub(r"s$", "", re.sub(r"ies$", "y", name)) if many else name
-        value = facts.instance(self._constant(named[1] if named else singular.title().replace("_", "")))
+        model = named[1] if named else singular.title().replace("_", "")
+        value = facts.instance(("constant", self._keys(model), None))
         self.bind(name, facts.function_type((), facts.container(value) if many else value), into=owner)
 
 

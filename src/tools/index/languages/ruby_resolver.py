@@ -1,7 +1,7 @@
 """Ruby: constants, methods of a class itself, and the conventions of Rails."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from posixpath import join
 
@@ -56,7 +56,7 @@ class RubyResolver(Resolver):
 
     def member(self, target: Value, name: str, scope: Scope) -> Value:
         if isinstance(target, Scope) and target.is_class and name[:1] != "@" and not name[:1].isupper():
-            found = self._of_class(target, name, scope)
+            found = self._of_class(target, name)
         elif isinstance(target, Instance) and name == "class":
             found = Signature((), target.of, builtin=True)
         else:
@@ -67,15 +67,21 @@ class RubyResolver(Resolver):
         ):
             # A relation also answers to the methods of its model's class.
             held = target.element
-            return self._of_class(held.of, name, scope) or found if isinstance(held, Instance) else found
+            return self._of_class(held.of, name) if isinstance(held, Instance) else None
         if found is None and isinstance(target, Instance | Scope):
             everywhere = self.own(self.shared[""].parts[0], name)
             return everywhere if isinstance(everywhere, Functions) else None
         return found
 
-    def _of_class(self, of: Scope, name: str, scope: Scope) -> Value:
+    def result(self, callee: Value, arguments: Sequence[Expression], scope: Scope, at: int) -> Value:
+        """A scope gives records of the class that it is called on."""
+        if isinstance(callee, Functions) and callee.receiver and _is_scope(callee):
+            return Container(Instance(callee.receiver))
+        return super().result(callee, arguments, scope, at)
+
+    def _of_class(self, of: Scope, name: str) -> Value:
         if (found := self.inherit(of, singleton(name))) is not MISSING:
-            return found
+            return Functions(found.scopes, of) if isinstance(found, Functions) and _is_scope(found) else found
         if name == "new":
             return of
         for ancestor in self.lineage(of):
@@ -105,3 +111,7 @@ class RubyResolver(Resolver):
                     if action.kind == "method" and action.outline.visibility in ("", "public") and "." not in name:
                         yield action, "entry", "controller action"
                         yield from ((action, "guards", guard) for guard in guards_of(name, filters))
+
+
+def _is_scope(functions: Functions) -> bool:
+    return functions.scopes[0].outline.signature.startswith("scope :")
