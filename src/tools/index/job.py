@@ -16,5 +16,5 @@ def read_facts(tree: Tree, source: bytes, path: str, language: str) -> Facts:
 
 @cache
 def _query(grammar: Language, language: str) -> Query:
-    folder = Path(__file__).with_name("languages")
+    folder = Path(__file__).with_name("languages") / LANGUAGES[language][0]
     return Query(grammar, "".join((folder / f"{name}.scm").read_text() for name in LANGUAGES[language]))

@@ -1,4 +1,4 @@
-"""One module and one query file for each language."""
+"""One folder for each language, with its query, reader and resolver. The modules beside them serve several."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Protocol, cast
@@ -22,7 +22,7 @@ LANGUAGES: dict[str, tuple[str, ...]] = {
     "tsx": ("javascript", "typescript", "jsx"),
     "typescript": ("javascript", "typescript"),
 }
-"""Each grammar's query files. The first also names its module; files with the same module can call each other."""
+"""Each grammar's query files. The first also names its folder; files with the same folder can call each other."""
 
 
 class Language(Protocol):

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from .. import facts
-from ..definitions import FUNCTIONS
-from ..facts import Expression
-from ..reader import TYPES, child, children, quoted, text
-from .javascript_expressions import FUNCTION_LITERALS, Expressions
-from .javascript_resolver import EXPORT, WHOLE, JavaScriptResolver
+from ... import facts
+from ...definitions import FUNCTIONS
+from ...facts import Expression
+from ...reader import TYPES, child, children, quoted, text
+from .expressions import FUNCTION_LITERALS, Expressions
+from .resolver import EXPORT, WHOLE
 
 _VERBS = ("get", "post", "put", "patch", "delete", "head", "options", "all")
 _ENTRY_DECORATOR = re.compile(
@@ -350,6 +350,3 @@ def _specifiers(clause: Node) -> list[tuple[str, str]]:
 
 def _is_path(node: Node) -> bool:
     return node.type in ("string", "template_string") and text(node)[1:2] in ("/", "*", "$")
-
-
-READER, RESOLVER = JavaScriptReader, JavaScriptResolver

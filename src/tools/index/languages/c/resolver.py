@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from posixpath import join
 
-from ..facts import Expression
-from ..files import folder_of
-from ..names import END
-from ..values import Container, Functions, Instance, Missing, Scope, Signature, Value
-from .nominal import NominalResolver, type_name
+from ...facts import Expression
+from ...files import folder_of
+from ...names import END
+from ...values import Container, Functions, Instance, Missing, Scope, Signature, Value
+from ..nominal import NominalResolver, type_name
 
 
 def is_unit(path: str) -> bool:

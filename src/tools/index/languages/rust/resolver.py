@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from functools import cached_property
 from posixpath import join
 
-from ..facts import Expression
-from ..files import folder_of, folders_above
-from ..names import END
-from ..values import MISSING, OUTSIDE, Container, File, Functions, Instance, Scope, Several, Signature, Value
-from .nominal import NominalResolver, type_name
+from ...facts import Expression
+from ...files import folder_of, folders_above
+from ...names import END
+from ...values import MISSING, OUTSIDE, Container, File, Functions, Instance, Scope, Several, Signature, Value
+from ..nominal import NominalResolver, type_name
 
 _SAME_VALUE = frozenset(
     {"clone", "to_owned", "as_ref", "as_mut", "borrow", "borrow_mut", "lock", "read", "write", "unwrap", "expect"}

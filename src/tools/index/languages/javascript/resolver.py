@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from functools import cached_property
 from posixpath import join, normpath
 
-from ..facts import Expression
-from ..files import Files, folder_of, folders_above
-from ..names import END
-from ..resolver import Resolver
-from ..values import MISSING, OUTSIDE, Functions, Instance, Missing, Scope, Signature, Value
+from ...facts import Expression
+from ...files import Files, folder_of, folders_above
+from ...names import END
+from ...resolver import Resolver
+from ...values import MISSING, OUTSIDE, Functions, Instance, Missing, Scope, Signature, Value
 
 EXPORT = "export "
 """Before each name that a module exports."""

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from ..facts import Expression
-from ..resolver import takes
-from ..values import MISSING, OUTSIDE, Container, Functions, Instance, Scope, Value
-from .nominal import NominalResolver
+from ...facts import Expression
+from ...resolver import takes
+from ...values import MISSING, OUTSIDE, Container, Functions, Instance, Scope, Value
+from ..nominal import NominalResolver
 
 
 class CSharpResolver(NominalResolver):

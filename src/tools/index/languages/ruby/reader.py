@@ -4,12 +4,12 @@ import re
 
 from tree_sitter import Node
 
-from .. import facts
-from ..definitions import FUNCTIONS
-from ..facts import Expression
-from ..reader import MAX_DEPTH, TYPES, Reader, child, children, quoted, text
-from .ruby_filters import FILTER
-from .ruby_resolver import EXTENDED, RubyResolver, singleton
+from ... import facts
+from ...definitions import FUNCTIONS
+from ...facts import Expression
+from ...reader import MAX_DEPTH, TYPES, Reader, child, children, quoted, text
+from .filters import FILTER
+from .resolver import EXTENDED, singleton
 
 _VERB = re.compile(r"get|post|put|patch|delete|head|options")
 _VISIBILITIES = ("private", "protected", "public")
@@ -292,6 +292,3 @@ def _filters(holder: Node) -> list[str]:
 
 def _symbol(node: Node) -> str:
     return text(node).strip(":'\"")
-
-
-READER, RESOLVER = RubyReader, RubyResolver

@@ -1,19 +1,14 @@
 """PHP. A file alone says the full name of each class that it mentions, so all are bound under those, in one scope."""
 
-import json
 import re
-from functools import cached_property
-from posixpath import join
 
 from tree_sitter import Node
 
-from .. import facts
-from ..facts import Expression
-from ..files import folder_of
-from ..reader import TYPES, child, children, quoted, text
-from ..values import OUTSIDE, Scope, Value
-from .annotations import entry_of, written
-from .nominal import NominalReader, NominalResolver
+from ... import facts
+from ...facts import Expression
+from ...reader import TYPES, child, children, quoted, text
+from ..annotations import entry_of, written
+from ..nominal import NominalReader
 
 _GLOBAL = 1
 _NAMES = ("name", "qualified_name", "relative_name")
@@ -282,47 +277,3 @@ def _options(call: Node) -> list[tuple[str, Node]]:
         found += [(text(link.child_by_field_name("name")), value) for value in _arguments(link)[:1] or [link]]
         link = link.child_by_field_name("object")
     return found[::-1]
-
-
-class PhpResolver(NominalResolver):
-    builtin_methods = frozenset({"get", "first", "all", "where", "map", "filter", "count", "format", "toArray"})
-
-    def locate(self, specifier: str, importer: str) -> list[str] | None:
-        if not specifier.startswith("\\"):
-            beside = self.files.first(join(folder_of(importer), specifier))
-            return beside or self.search_path.find(specifier, importer) or None
-        paths = [
-            join(folder, specifier.removeprefix(prefix).replace("\\", "/") + ".php")
-            for prefix, folder in self._autoloaded
-            if specifier.startswith(prefix)
-        ]
-        return self.files.first(*paths) or None
-
-    @cached_property
-    def _autoloaded(self) -> list[tuple[str, str]]:
-        """Each namespace of Composer's PSR-4 maps, with its folder."""
-        found = []
-        for path in sorted(self.files.paths):
-            if path.rpartition("/")[2] == "composer.json":
-                try:
-                    for prefix, folders in json.loads(self.files.text(path))["autoload"]["psr-4"].items():
-                        listed = [folders] if isinstance(folders, str) else folders
-                        found += [(f"\\{prefix}", join(folder_of(path), folder)) for folder in listed]
-                except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-                    continue
-        return found
-
-    def lookup(self, name: str, start: Scope, at: int) -> Value:
-        """A named function sees none of the variables around it."""
-        if name.startswith("$"):
-            scope = start
-            while scope.parent and name not in scope.names and scope.kind in ("lambda", "package"):
-                scope = scope.parent
-            return super().lookup(name, scope, at) if name in scope.names else None
-        return super().lookup(name, start, at)
-
-    def unbound(self, name: str, scope: Scope) -> Value:
-        return None if name.startswith("$") else OUTSIDE
-
-
-READER, RESOLVER = PhpReader, PhpResolver

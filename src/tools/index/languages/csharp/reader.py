@@ -4,12 +4,11 @@ import re
 
 from tree_sitter import Node
 
-from .. import facts
-from ..facts import Expression
-from ..reader import TYPES, child, children, quoted, text
-from .annotations import entry_of, name_of, written
-from .csharp_resolver import CSharpResolver
-from .nominal import NominalReader, type_name
+from ... import facts
+from ...facts import Expression
+from ...reader import TYPES, child, children, quoted, text
+from ..annotations import entry_of, name_of, written
+from ..nominal import NominalReader, type_name
 
 _MAP = re.compile(r"Map(Get|Post|Put|Patch|Delete|Methods|)")
 _PAGE_HANDLER = re.compile(r"On(Get|Post|Put|Patch|Delete|Head)\w*")
@@ -304,6 +303,3 @@ def _requirements(mapping: Node) -> list[str]:
         if (name := _method_name(access)).startswith(("Require", "Allow", "Disable", "AddEndpointFilter")):
             found.append(quoted(name + text(mapping.child_by_field_name("arguments"))))
     return found
-
-
-READER, RESOLVER = CSharpReader, CSharpResolver

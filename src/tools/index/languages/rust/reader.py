@@ -5,13 +5,12 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from .. import facts
-from ..facts import Expression
-from ..reader import MAX_DEPTH, TYPES, child, children, quoted, text
-from .annotations import entry_of, name_of, written
-from .nominal import NominalReader, type_name
-from .rust_macros import PATHS, calls_in, unwrapped
-from .rust_resolver import RustResolver
+from ... import facts
+from ...facts import Expression
+from ...reader import MAX_DEPTH, TYPES, child, children, quoted, text
+from ..annotations import entry_of, name_of, written
+from ..nominal import NominalReader, type_name
+from .macros import PATHS, calls_in, unwrapped
 
 _VERB = re.compile(r"get|post|put|patch|delete|head|options|any")
 
@@ -350,6 +349,3 @@ def _used(tree: Node | None, prefix: list[str], depth: int = 0) -> Iterator[tupl
     else:
         own = names[-2] if names[-1] == "self" and prefix else names[-1]
         yield names, text(tree.child_by_field_name("alias")) or own
-
-
-READER, RESOLVER = RustReader, RustResolver

@@ -1,13 +1,12 @@
-"""Python."""
+"""Python: reading a file."""
 
 import re
 
 from tree_sitter import Node
 
-from .. import facts
-from ..facts import Expression
-from ..reader import Reader, child, children, quoted, text
-from .python_resolver import PythonResolver
+from ... import facts
+from ...facts import Expression
+from ...reader import Reader, child, children, quoted, text
 
 _VERBS = "get|post|put|patch|delete|head|options"
 _ENTRY_DECORATOR = re.compile(
@@ -264,6 +263,3 @@ def _imported_names(statement: Node) -> list[tuple[str, str]]:
         (text(node.child_by_field_name("name") or node), text(node.child_by_field_name("alias")))
         for node in statement.children_by_field_name("name")
     ]
-
-
-READER, RESOLVER = PythonReader, PythonResolver

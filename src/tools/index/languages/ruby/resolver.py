@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from posixpath import join
 
-from ..facts import Expression
-from ..files import folder_of
-from ..names import END
-from ..resolver import Resolver
-from ..values import MISSING, OUTSIDE, Container, File, Functions, Instance, Scope, Signature, Value
-from .ruby_filters import guards_of, read_filters
-from .search_path import SearchPath
+from ...facts import Expression
+from ...files import folder_of
+from ...names import END
+from ...resolver import Resolver
+from ...values import MISSING, OUTSIDE, Container, File, Functions, Instance, Scope, Signature, Value
+from ..search_path import SearchPath
+from .filters import guards_of, read_filters
 
 EXTENDED = "extend "
 """The name under which a class binds each module that it extends."""

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 from posixpath import join, normpath
 
-from ..files import Files, folder_of, folders_above
-from ..resolver import Resolver
-from ..values import OUTSIDE, Container, File, Functions, Scope, Several, Signature, Value
+from ...files import Files, folder_of, folders_above
+from ...resolver import Resolver
+from ...values import OUTSIDE, Container, File, Functions, Scope, Several, Signature, Value
 
 _SPECIFICATION = re.compile(r"(?i)(openapi|swagger).*\.(ya?ml|json)$")
 _OPERATION = re.compile(r"operationId\W{1,8}([\w.]+)\.(\w+)")

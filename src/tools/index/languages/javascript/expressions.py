@@ -4,9 +4,9 @@ from typing import cast
 
 from tree_sitter import Node
 
-from .. import facts
-from ..facts import Expression
-from ..reader import Reader, child, children, text
+from ... import facts
+from ...facts import Expression
+from ...reader import Reader, child, children, text
 
 FUNCTION_LITERALS = frozenset({"arrow_function", "function_expression", "generator_function"})
 _LITERALS = FUNCTION_LITERALS | {"class", "object", "object_type"}

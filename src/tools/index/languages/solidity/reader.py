@@ -1,13 +1,13 @@
-"""Solidity."""
+"""Solidity: reading a file."""
 
 import re
 
 from tree_sitter import Node
 
-from .. import facts
-from ..facts import Expression
-from ..reader import Reader, child, children, quoted, text
-from .solidity_resolver import BODY, MUTATES, STORAGE, USING, SolidityResolver
+from ... import facts
+from ...facts import Expression
+from ...reader import Reader, child, children, quoted, text
+from .resolver import BODY, MUTATES, STORAGE, USING
 
 _FUNCTIONS = {"modifier_definition": "modifier", "constructor_definition": "constructor"}
 _TYPES = {"struct_declaration": "struct", "enum_declaration": "enum"}
@@ -246,6 +246,3 @@ def _rightmost(node: Node | None) -> Node | None:
     while (node := _unwrapped(node)) and node.type in _OPERATIONS:
         node = children(node)[-1] if children(node) else None
     return node
-
-
-READER, RESOLVER = SolidityReader, SolidityResolver

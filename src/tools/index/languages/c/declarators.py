@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from ..reader import MAX_DEPTH, child, children, text
+from ...reader import MAX_DEPTH, child, children, text
 
 
 class Declarator(NamedTuple):

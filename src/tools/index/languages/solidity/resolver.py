@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from posixpath import join
 
-from ..facts import Expression
-from ..files import Files, folder_of, folders_above
-from ..names import END
-from ..resolver import UNFIT, Resolver
-from ..values import OUTSIDE, Container, File, Functions, Inherited, Instance, Scope, Several, Signature, Value
+from ...facts import Expression
+from ...files import Files, folder_of, folders_above
+from ...names import END
+from ...resolver import UNFIT, Resolver
+from ...values import OUTSIDE, Container, File, Functions, Inherited, Instance, Scope, Several, Signature, Value
 
 USING = "using for"
 """Bound to each library or function that is attached, together with the type that it is attached to."""

@@ -4,14 +4,14 @@ import re
 
 from tree_sitter import Node
 
-from .. import facts
-from ..facts import Expression
-from ..reader import MAX_DEPTH, TYPES, child, children, text
-from .annotations import written
-from .c_declarators import Declarator, name_parts, read_declarator
-from .c_macros import simplified
-from .c_resolver import CResolver, is_unit
-from .nominal import NominalReader, type_name
+from ... import facts
+from ...facts import Expression
+from ...reader import MAX_DEPTH, TYPES, child, children, text
+from ..annotations import written
+from ..nominal import NominalReader, type_name
+from .declarators import Declarator, name_parts, read_declarator
+from .macros import simplified
+from .resolver import is_unit
 
 _MAINS = ("main", "wmain", "WinMain", "wWinMain", "DllMain", "LLVMFuzzerTestOneInput")
 _CONVERSIONS = ("static_cast", "dynamic_cast", "reinterpret_cast", "const_cast")
@@ -295,5 +295,3 @@ class CReader(NominalReader):
 
 
 _CHAR = facts.instance(facts.builtin("char"))
-
-READER, RESOLVER = CReader, CResolver

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 
 from tree_sitter import Node
 
-from ...parsing.grammars import parser_for
-from .. import facts
-from ..facts import Expression
-from ..reader import MAX_DEPTH, child, children, text
+from ....parsing.grammars import parser_for
+from ... import facts
+from ...facts import Expression
+from ...reader import MAX_DEPTH, child, children, text
 
 PATHS = ("identifier", "type_identifier", "crate", "self", "super")
 _ITEMS = frozenset({"fn", "impl", "mod", "use", "struct", "enum", "trait"})

@@ -1,0 +1,6 @@
+"""C#."""
+
+from .reader import CSharpReader
+from .resolver import CSharpResolver
+
+READER, RESOLVER = CSharpReader, CSharpResolver

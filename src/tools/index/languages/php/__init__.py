@@ -1,0 +1,6 @@
+"""PHP."""
+
+from .reader import PhpReader
+from .resolver import PhpResolver
+
+READER, RESOLVER = PhpReader, PhpResolver

@@ -1,0 +1,6 @@
+"""Python."""
+
+from .reader import PythonReader
+from .resolver import PythonResolver
+
+READER, RESOLVER = PythonReader, PythonResolver
