@@ -14,6 +14,7 @@ int main(void) {
     setup();  // => setup:4
     db_open();  // => db_open
     twice(1);  // => twice
+    atexit(setup);  // => setup:4?
     hidden();
     puts("a");
 }""",

@@ -6,7 +6,7 @@ from posixpath import join
 from ...facts import Expression
 from ...files import folder_of
 from ...names import END
-from ...values import Container, Functions, Instance, Missing, Scope, Signature, Value
+from ...values import Container, File, Functions, Instance, Missing, Scope, Signature, Value
 from ..nominal import NominalResolver, type_name
 
 
@@ -59,7 +59,7 @@ class CResolver(NominalResolver):
         if found is None and (holder := _extended(start)) and (whole := holder.head) is not holder:
             # A method that is defined outside its class also sees what the class sees.
             found = super().lookup(name, whole, END)
-        return found
+        return _linked(found, start.file) if isinstance(found, Functions) else found
 
     def unbound(self, name: str, scope: Scope) -> Value:
         """In `Name(a)`, the name may be that of a class."""
@@ -67,6 +67,8 @@ class CResolver(NominalResolver):
 
     def member(self, target: Value, name: str, scope: Scope) -> Value:
         found = super().member(target, name, scope)
+        if isinstance(found, Functions):
+            return _linked(found, scope.file)
         if found is None and isinstance(target, Scope) and "`" not in name:
             return _class(super().member(target, type_name(name), scope))
         if found is None and isinstance(target, Instance) and name in ("get", "release", "value"):
@@ -74,11 +76,8 @@ class CResolver(NominalResolver):
         return found
 
     def choose(self, functions: Functions, arguments: Sequence[Expression], scope: Scope, at: int) -> Sequence[Scope]:
-        linked = tuple(f for f in functions.scopes if f.file is scope.file or not _is_private(f))
-        if not linked:
-            return ()
-        chosen = super().choose(functions._replace(scopes=linked), arguments, scope, at)
-        return list(dict.fromkeys(found for function in chosen for found in self._definitions(function, linked)))
+        chosen = super().choose(functions, arguments, scope, at)
+        return list(dict.fromkeys(found for one in chosen for found in self._definitions(one, functions.scopes)))
 
     def _definitions(self, function: Scope, overloads: Sequence[Scope]) -> list[Scope]:
         if not _is_prototype(function) or not function.parent:
@@ -105,6 +104,14 @@ def _extended(scope: Scope | None) -> Scope | None:
 
 def _is_prototype(function: Scope) -> bool:
     return function.kind == "lambda" or function.outline.signature.endswith(("= 0", "=0"))
+
+
+def _linked(functions: Functions, file: File) -> Value:
+    """Those that a file can see. C has no overloads, so there its own function is the only one."""
+    own = tuple(function for function in functions.scopes if function.file is file)
+    if not own or not file.path.endswith(".c"):
+        own = tuple(function for function in functions.scopes if function.file is file or not _is_private(function))
+    return functions._replace(scopes=own) if own else None
 
 
 def _is_private(function: Scope) -> bool:
