@@ -195,9 +195,7 @@ def try_point(scenario, stage, unbroken, folder, dice):
 
 
 def findings(report):
-    """Whether a duplicate got a check of its own depends on when it arrived, in an unbroken run too."""
-    by_arrival = {"duplicates": {"__all__": {"verdict", "verdict_reason"}}}
-    return [finding.model_dump(exclude=by_arrival) for finding in (*report.findings, *report.rejected)]
+    return [finding.model_dump() for finding in (*report.findings, *report.rejected)]
 
 
 def try_points(scenario, points, dice, scratch):

@@ -14,8 +14,11 @@ from .host import Host, Kit
 from .state import LaneState
 
 PARALLEL_CALLS = 16
-ALWAYS_OPEN = ("report_finding", "write_notes")
-"""These keep what a lane has already paid for, so no limit closes them."""
+STAY_OPEN = ("report_finding", "write_notes")
+"""These keep what a lane has already paid for, so they work while it wraps up."""
+
+SPARE_CALLS = {"report_finding": 100}
+"""Past the limit of tool calls, which must not cost a finding."""
 
 
 async def run_calls(state: LaneState, kit: Kit, host: Host) -> None:
@@ -35,6 +38,13 @@ async def run_calls(state: LaneState, kit: Kit, host: Host) -> None:
     async with anyio.create_task_group() as tasks:
         for _ in range(min(len(admitted), PARALLEL_CALLS)):
             tasks.start_soon(run_admitted)
+    # A tool or approver that lets out a cancellation of its own ends its task without a word.
+    answered = state.results.keys() | {result.call for result in results}
+    results += [
+        Returned(call.lane, number, "The call was cancelled.", is_error=True)
+        for number, call in enumerate(state.calls)
+        if number not in answered
+    ]
     if results:
         await host.record(*results)
 
@@ -46,9 +56,9 @@ def _admit(state: LaneState, kit: Kit) -> tuple[list[int], list[Returned]]:
     for number, call in enumerate(state.calls):
         if call.name not in kit.tools:
             refusal = f"This lane has no tool named {call.name}. Its tools are: {', '.join(kit.tools) or 'none'}."
-        elif call.name not in ALWAYS_OPEN and (state.wrap_up or state.hand_over_turn is not None):
+        elif call.name not in STAY_OPEN and state.closing:
             refusal = "Not run: tools that explore are closed."
-        elif call.name not in ALWAYS_OPEN and room < 1:
+        elif room + SPARE_CALLS.get(call.name, 0) < 1:
             refusal = "Not run: this lane has reached its limit of tool calls."
         else:
             refusal, room = "", room - 1

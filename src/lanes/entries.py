@@ -12,7 +12,7 @@ from pydantic import JsonValue
 
 from ..tools.findings import Finding
 from ..tools.lines import Lines
-from .models.interface import Message
+from .models.interface import Message, ModelError, Trouble
 from .models.pricing import Nanos, Usage
 from .spec import Ending
 
@@ -55,6 +55,9 @@ class Replied:
 
     @classmethod
     def of(cls, lane: str, message: Message, usage: Usage, cost: Nanos, seconds: float) -> Self:
+        """Raises `ModelError` for a reply that could not be replayed, so that none is ever stored."""
+        if not all(map(_is_whole, message["content"])):
+            raise ModelError("The reply had a malformed block.", Trouble.PASSING, unbilled=False)
         # The API sends empty text blocks and lone surrogates, and takes neither back.
         blocks = [block for block in message["content"] if block["type"] != "text" or block["text"].strip()]
         content = json.loads(json.dumps(blocks, ensure_ascii=False).encode(errors="replace"))
@@ -124,3 +127,13 @@ class Ended:
 
 
 LaneEntry = Opened | Replied | Returned | Told | Ended
+
+
+def _is_whole(block: dict[str, Any]) -> bool:
+    match block:
+        case {"type": "tool_use" | "server_tool_use"}:
+            return all(isinstance(block.get(key), kind) for key, kind in (("id", str), ("name", str), ("input", dict)))
+        case {"type": "text"}:
+            return isinstance(block.get("text"), str)
+        case _:
+            return isinstance(block.get("type"), str)

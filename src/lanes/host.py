@@ -13,6 +13,7 @@ from ..tools.workspace import Workspace
 from .conversation import Head
 from .entries import LaneEntry, Replied, Returned, ToolCall
 from .models.pricing import Tariff
+from .spec import Assignment
 
 Approver = Callable[[ToolCall], Awaitable[bool]]
 
@@ -39,6 +40,15 @@ class Kit:
     """Those that it may call, which can be fewer than the shared prefix declares."""
     approve: Approver | None
     answer: type[BaseModel]
+
+
+@dataclass(frozen=True)
+class AnswerContext:
+    """What the validators of an answer type find in `info.context`."""
+
+    workspace: Workspace
+    assignment: Assignment
+    last_try: bool
 
 
 class Host(Protocol):

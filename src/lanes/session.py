@@ -9,14 +9,13 @@ from ..tools.toolbelt import opening
 from . import notices
 from .dispatch import run_calls
 from .entries import Ended, Notice, Opened, Replied
-from .host import Host, Kit
+from .host import AnswerContext, Host, Kit
 from .limits import context_is_full, limit_reached, overflows, reply_room
 from .models.interface import ModelError
 from .spec import Ending, EndLane
 from .state import LaneState
 
 MAX_CORRECTIONS = 2
-MAX_WRAP_UP_TURNS = 2 + MAX_CORRECTIONS
 
 
 class Session:
@@ -47,11 +46,13 @@ class Session:
 
     async def accept_answer(self, reply: Replied) -> Ended | None:
         """The lane's ending if the reply is a valid answer. Otherwise the model is told what is wrong."""
-        text = reply.text
+        # Servers that ignore the output format put prose or a code fence around the JSON.
+        text = reply.text.strip()
+        json = text if text.startswith("[") else text[text.find("{") : text.rfind("}") + 1]
+        context = AnswerContext(
+            self._kit.workspace, self._state.assignment, len(self._state.mistakes) == MAX_CORRECTIONS
+        )
         try:
-            # Servers that ignore the output format put prose or a code fence around the JSON.
-            json = text[text.find("{") : text.rfind("}") + 1]
-            context = self._kit.workspace, self._state.assignment
             answer = self._kit.answer.model_validate_json(json, context=context).model_dump(mode="json", by_alias=True)
         except ValidationError as error:
             await self.correct(f"That was not a valid final answer. {explain(error)}")
@@ -82,9 +83,11 @@ class Session:
         """Before a request: end a lane that is past help, and tell it of any limit that it has reached."""
         state, kit, host = self._state, self._kit, self._host
         if len(state.mistakes) > MAX_CORRECTIONS:
+            if state.mistakes[-1].notice is Notice.CUT_OFF and host.short_of_money():
+                raise EndLane(Ending.OUT_OF_MONEY, "The audit's cap left its replies too little room.")
             raise EndLane(Ending.FAILED, state.mistakes[-1].reason)
-        if state.turns_since_wrap_up >= MAX_WRAP_UP_TURNS:
-            raise EndLane(Ending.FAILED, "It gave no answer when it was told to wrap up.")
+        if state.wrap_up and state.last_chances < 0:
+            raise EndLane(Ending.FAILED, "It gave no answer even with its tools switched off.")
         if self._may_go_on and state.wrap_up:
             self._may_go_on = False
             if not host.short_of_money():
@@ -93,7 +96,7 @@ class Session:
                 raise EndLane(Ending.OUT_OF_MONEY, state.wrap_up.reason)
 
         # The prefix differs for a lane that has not begun, and for one that another release began.
-        handed_over = state.hand_over_turn is not None and state.turns > state.hand_over_turn
+        handed_over = state.handing_over and state.last_chances < 1
         if state.conversation.prefix != kit.head.prefix or handed_over or overflows(state, kit):
             await self._open()
         if state.wrap_up:
@@ -102,5 +105,5 @@ class Session:
             await host.record(notices.wrap_up(self.name, limit))
         elif state.turns and host.short_of_money():
             await host.record(notices.out_of_money(self.name))
-        elif state.hand_over_turn is None and context_is_full(state, kit):
+        elif not state.handing_over and context_is_full(state, kit):
             await host.record(notices.hand_over(self.name))

@@ -41,10 +41,19 @@ class LaneState:
     """Corrections since its last sound reply."""
     cut_offs: int = 0
     wrap_up: Told | None = None
-    turns_since_wrap_up: int = 0
-    tool_free: bool = False
-    """It has had its chance to report after the wrap-up notice."""
-    hand_over_turn: int | None = None
+    handing_over: bool = False
+    last_chances: int = 0
+    """Turns with tools that it still gets once they are closing: 1 on notice, and below 0 if it defies the switch."""
+    repaired: bool = False
+    refused_findings: int = 0
+
+    @property
+    def closing(self) -> bool:
+        return self.wrap_up is not None or self.handing_over
+
+    @property
+    def tool_free(self) -> bool:
+        return self.wrap_up is not None and self.last_chances < 1
 
     @property
     def summary(self) -> str:
@@ -67,7 +76,7 @@ class LaneState:
             case Opened():
                 self.conversation = Conversation(entry.prefix, entry.shared, entry.own)
                 self.in_context, self.unsent = LineSet(entry.shown), list(entry.shown)
-                self.reply, self.hand_over_turn = None, None
+                self.reply, self.handing_over = None, False
             case Ended():
                 self.ended = entry
                 if not self.calls:
@@ -79,13 +88,12 @@ class LaneState:
 
     def reopen(self) -> None:
         if self.ended and self.can_go_on:
-            if self.ended.ending is Ending.FAILED:
-                self.mistakes, self.turns_since_wrap_up = [], 0
+            if self.ended.ending is not Ending.INTERRUPTED:
+                self.mistakes, self.last_chances = [], max(0, self.last_chances)
             self.ended = None
 
     def _replied(self, reply: Replied) -> None:
         self.turns += 1
-        self.turns_since_wrap_up += self.wrap_up is not None
         self.seconds += reply.seconds
         self.reply, self.calls = None if reply.stop_reason in PAUSES else reply, reply.calls
         if reply.echoable:
@@ -95,7 +103,7 @@ class LaneState:
             self.unsent = []
         if self.calls or reply.stop_reason in PAUSES:
             self.mistakes = []
-            self.tool_free = self.wrap_up is not None
+            self.last_chances -= self.closing
 
     def _returned(self, result: Returned) -> None:
         self.results[result.call] = result
@@ -110,6 +118,11 @@ class LaneState:
             self.conversation.add_result(call.id, result.text, result.is_error)
             self.in_context.add(result.shown)
             self.unsent += result.shown
+        refused = sum(self.results[n].is_error for n, call in enumerate(self.calls) if call.name == "report_finding")
+        self.refused_findings += refused
+        if refused and self.closing and not self.repaired and not self.last_chances:
+            # One more turn to correct it, or a real finding would be lost to a slip in its quote.
+            self.last_chances, self.repaired = 1, True
         self.seconds += max(result.seconds for result in self.results.values())
         self.findings.sort(key=lambda finding: finding.origin or ())
         self.reply, self.calls, self.results = None, [], {}
@@ -122,10 +135,10 @@ class LaneState:
                 self.mistakes.append(told)
                 self.cut_offs += told.notice is Notice.CUT_OFF
             case Notice.WRAP_UP | Notice.OUT_OF_MONEY:
-                self.wrap_up = told
+                self.wrap_up, self.last_chances, self.repaired = told, 1, False
             case Notice.GO_ON:
-                self.wrap_up, self.turns_since_wrap_up, self.tool_free = None, 0, False
+                self.wrap_up = None
             case Notice.HAND_OVER:
-                self.hand_over_turn = self.turns
+                self.handing_over, self.last_chances, self.repaired = True, 1, False
             case _:
                 assert_never(told.notice)

@@ -97,6 +97,7 @@ def _lane_report(lane: LaneState, state: RunState) -> LaneReport:
         tool_calls=lane.tool_calls,
         seconds=lane.seconds,
         findings=len(lane.findings),
+        refused_findings=lane.refused_findings,
         summary=lane.summary,
         answer=ended.answer if ended and name in state.settings.own_answers else None,
         **_spending(state, [name]),

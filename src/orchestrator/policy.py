@@ -24,23 +24,25 @@ class Policy(Spec):
     models: list[str] | None = None
     """By default, those of the tier."""
     tools: list[str] | None = None
-    """By default, those that only read. List `web_search` to allow it."""
+    """By default, those that only read. `report_finding` is always allowed. List `web_search` to allow it."""
     max_usd: Amount | None = None
     max_lanes: Count | None = None
     """The most hunting lanes in one audit, given or planned."""
 
     def permits(self, tool: Tool) -> bool:
-        return tool.access == "read" if self.tools is None else tool.name in self.tools
+        # Without `report_finding`, every audit would come back clean.
+        return tool.access == "read" if self.tools is None else tool.name in (*self.tools, "report_finding")
 
     def check(self, settings: Settings, lanes: Sequence[Lane], tools: Iterable[Tool]) -> None:
         """Raises `SetupError` for anything that the policy does not allow."""
         if self.tiers is not None:
             _require("tier", [settings.tier], self.tiers)
-        models = {settings.model_for(role) for role in (Role if settings.planned or settings.verify else [Role.HUNT])}
+        # The tier's cheap judge comes with the tier, so only the roles that read code are checked.
+        models = {settings.model_for(role) for role in (Role.PLAN, Role.HUNT, Role.VERIFY)}
         models |= {lane.model for lane in lanes if lane.model}
-        offered = settings.limits.models.values() if self.models is None else self.models
-        # A tier's cheap judge comes with the tier.
-        _require("model", models - {OFFLINE}, {*offered, settings.limits.models[Role.MERGE]})
+        _require(
+            "model", models - {OFFLINE}, set(settings.limits.models.values() if self.models is None else self.models)
+        )
         if settings.price and settings.model and published_tariff(settings.model, settings.provider):
             raise SetupError(f"The policy does not allow another price for {settings.model}.")
         named = [*settings.allow, *(name for lane in lanes for name in lane.tools or ())]

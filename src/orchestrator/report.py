@@ -36,6 +36,8 @@ class LaneReport(Spending):
     tool_calls: int = 0
     seconds: float = 0
     findings: int = 0
+    refused_findings: int = 0
+    """Its calls of `report_finding` that were sent back, as for a quote that is not in the source."""
     summary: str = ""
     answer: JsonValue = None
     """Its last reply, for a lane with an answer type of its own."""

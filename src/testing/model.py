@@ -84,4 +84,5 @@ def _is_discarded(step: Step | None) -> bool:
     """False for a sound step that a fault cut off, so that it is taken again."""
     if not isinstance(step, Reply):
         return False
-    return not Replied.of("", {"content": step.content, "stop_reason": step.stop_reason}, Usage(), 0, 0).echoable
+    blocks = [{"id": ""} | block for block in step.content]
+    return not Replied.of("", {"content": blocks, "stop_reason": step.stop_reason}, Usage(), 0, 0).echoable

@@ -145,7 +145,7 @@ async def test_the_policy_bounds_planned_lanes_and_their_tools(service, most):
     proposed = [{"name": "more", "focus": "More.", "paths": []}] * 5
     model = ScriptedModel(lanes={"plan": [answers(lanes=proposed)]})
 
-    report = await run_audit(service, model=model, policy=Policy(max_lanes=most, tools=["read_file", "report_finding"]))
+    report = await run_audit(service, model=model, policy=Policy(max_lanes=most, tools=["read_file"]))
 
     assert [each.role for each in report.lanes.values()].count(Role.HUNT) == most
     assert {declared["name"] for p in model.requests for declared in p.body["tools"]} == {"read_file", "report_finding"}

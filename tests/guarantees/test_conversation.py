@@ -150,7 +150,7 @@ async def test_a_model_that_never_corrects_its_finding_is_stopped(audit):
         report = await audit(api, [Lane(name="stuck", focus="Report.", budget=Budget(max_turns=5))])
 
     assert report.findings == []
-    assert len(api.requests) <= 7
+    assert [prompt.wrapping_up for prompt in api.model.requests] == [False] * 5 + [True] * 3
 
 
 async def test_eight_hundred_calls_in_a_turn_are_all_answered_and_only_the_allowed_ones_run(audit):

@@ -60,3 +60,18 @@ async def test_results_that_never_reached_the_model_do_not_count_as_read(long_fi
 
     assert report.lanes["lane"].ending is Ending.FINISHED
     assert (report.coverage.lines_read, report.complete) == (0, False)
+
+
+async def test_a_slip_or_a_cut_off_in_the_hand_over_loses_nothing(long_files):
+    slip, right = (reports("m00.py", 1, quote=quote) for quote in ("not there", "value_0_0 = compute"))
+    hand_over = iter([stops("max_tokens"), slip, right])
+
+    def step(prompt):
+        told = any("will be cleared" in notice for message in prompt.messages for notice in prompt.notices_in(message))
+        return next(hand_over) if told else answers() if "cleared" in prompt.brief else reader()
+
+    report = await run_audit(
+        long_files, [LANE], model=ScriptedModel(forever(step)), context_tokens=30_000, verify=False
+    )
+
+    assert (len(report.findings), report.complete) == (1, True)

@@ -64,3 +64,16 @@ async def test_a_result_is_never_empty_or_unbounded(service):
     assert empty.text == "(no output)"
     assert len(huge.text) < 33_000
     assert huge.text.endswith("Ask for less.]")
+
+
+async def test_a_tool_that_lets_out_a_cancellation_of_its_own_is_answered_once(service):
+    @tool
+    async def abandoned() -> str:
+        """Awaits work that someone else has cancelled."""
+        raise anyio.get_cancelled_exc_class()
+
+    model = ScriptedModel(calls("abandoned"))
+
+    report = await run_audit(service, [LANE], model=model, tools=[abandoned])
+
+    assert (report.complete, model.requests[1].results[0].is_error) == (True, True)

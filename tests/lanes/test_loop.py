@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from laneaudit import Budget, Ending, Lane, run_audit
-from laneaudit.testing import ScriptedModel, answers, calls, forever, refuses, reports, says, searches, stops
+from laneaudit import Budget, Ending, Lane, load_report, run_audit
+from laneaudit.testing import ScriptedModel, answers, calls, forever, refuses, reports, says, searches, stops, together
 
 READ = calls("read_file", path="orders.py")
 
@@ -117,3 +117,49 @@ async def test_lanes_share_their_source_and_nothing_else(service):
     assert "SELECT * FROM orders" in first.opening
     assert "kept by a" not in json.dumps(last.body)
     assert "Focus of a." not in json.dumps(last.body)
+
+
+async def test_a_slip_in_a_report_during_the_wrap_up_can_be_corrected_once(service):
+    slip, right = (reports("images.py", 5, quote=quote) for quote in ("os.popen(name)", "os.system("))
+
+    report, lane = await hunt(service, ScriptedModel(slip, right), max_turns=0)
+    stubborn, _ = await hunt(service, ScriptedModel(forever(slip)), max_turns=0)
+
+    assert (len(report.findings), lane.refused_findings, lane.ending) == (1, 1, Ending.WRAPPED_UP)
+    assert (stubborn.findings, stubborn.lanes["lane"].turns) == ([], 3)
+
+
+async def test_notes_count_against_the_limit_of_tool_calls(service):
+    notes = together(*(calls("write_notes", text=f"Fact {number}.") for number in range(50)))
+
+    _, lane = await hunt(service, ScriptedModel(notes), max_tool_calls=6)
+
+    assert lane.tool_calls == 6
+
+
+class Canned:
+    """A server that ignores `tool_choice`, and sends these blocks in turn, the last for ever."""
+
+    def __init__(self, *blocks):
+        self.blocks = list(blocks)
+
+    async def send(self, request, on_start):
+        block = self.blocks.pop(0) if self.blocks[1:] else self.blocks[0]
+        return {"stop_reason": "end_turn" if "text" in block else "tool_use", "content": [block]}
+
+
+async def test_a_server_that_ignores_the_final_call_gets_no_other(service):
+    _, lane = await hunt(
+        service, Canned({"type": "tool_use", "id": "a", "name": "list_leads", "input": {}}), max_turns=1
+    )
+
+    assert (lane.ending, lane.turns) == (Ending.FAILED, 3)
+
+
+async def test_a_malformed_block_is_never_stored(service):
+    model = Canned({"type": "tool_use", "id": "a", "name": "list_leads"}, {"type": "text", "text": '{"summary": ""}'})
+
+    report, lane = await hunt(service, model)
+
+    assert (lane.ending, lane.turns) == (Ending.FINISHED, 1)
+    assert load_report(report.folder).complete

@@ -64,15 +64,17 @@ async def test_a_rejected_finding_stays_in_the_report_with_its_guard(service):
     assert (rejected.verdict_reason, rejected.guard.start_line) == ("Only digits get through.", 9)
 
 
-@pytest.mark.parametrize(
-    "verifier",
-    [
-        verdicts("rejected"),
-        verdicts("rejected", guard=GUARD | {"quote": "order_id = escape(order_id)"}),
-        answers(verdicts=[]),
-        refuses(),
-    ],
-)
+@pytest.mark.parametrize("guard", [None, GUARD | {"quote": "order_id = escape(order_id)"}])
+async def test_a_rejection_without_a_real_guard_is_sent_back_and_then_counts_as_undecided(service, guard):
+    model = ScriptedModel(SQL, lanes={"verify": [forever(verdicts("rejected", guard=guard))]})
+
+    report = await run_audit(service, lanes("a"), model=model)
+
+    assert ([finding.verdict for finding in report.findings], report.rejected) == (["undecided"], [])
+    assert report.lanes["verify-1"].turns == 3
+
+
+@pytest.mark.parametrize("verifier", [answers(verdicts=[]), refuses()])
 async def test_a_check_that_fails_leaves_the_finding_in_force(service, verifier):
     report = await run_audit(service, lanes("a"), model=ScriptedModel(SQL, lanes={"verify": [forever(verifier)]}))
 

@@ -45,12 +45,16 @@ class Check(Record):
     def _rejects_only_on_a_real_guard(self, info: ValidationInfo) -> Self:
         if self.verdict != "rejected" or not info.context:
             return self
-        if not self.guard:
-            raise ValueError("A rejection must quote the code that stops the attack. Without one, say undecided.")
         try:
-            found = locate(info.context[0], **self.guard.model_dump())
+            if not self.guard:
+                raise ToolError("It quotes no guard.")
+            found = locate(info.context.workspace, **self.guard.model_dump())
         except ToolError as error:
-            raise ValueError(f"The guard is not in the source. {error}") from None
+            if not info.context.last_try:
+                raise ValueError(f"Quote the code that stops the attack, or say undecided. {error}") from None
+            # Failing the lane would throw away its other verdicts too.
+            reason = f"The verifier would reject it, but quoted no guard that is in the source: {self.reason}"
+            return self.model_copy(update={"verdict": "undecided", "reason": reason, "guard": None})
         return self.model_copy(update={"guard": Guard.model_validate(found, from_attributes=True)})
 
 
@@ -60,7 +64,7 @@ class Checks(Record):
     @model_validator(mode="after")
     def _cover_each_finding_once(self, info: ValidationInfo) -> Self:
         if info.context:
-            count = len(info.context[1].subjects)
+            count = len(info.context.assignment.subjects)
             if sorted(check.finding for check in self.verdicts) != list(range(1, count + 1)):
                 raise ValueError(f"Give exactly one verdict for each finding, numbered 1 to {count}.")
         return self

@@ -76,7 +76,9 @@ def _narrow_lanes(state: RunState, workspace: Workspace) -> list[Assignment]:
         if name not in state.lanes and proposed.focus.strip():
             paths = proposed.paths if workspace.snapshot.select(proposed.paths) else []
             lanes.append(
-                given_lane(Lane(name=name, focus=proposed.focus[:5_000], paths=paths), workspace, state.settings)
+                given_lane(
+                    Lane(name=name, focus=proposed.focus.strip()[:5_000], paths=paths), workspace, state.settings
+                )
             )
     return lanes[: _room(state)]
 

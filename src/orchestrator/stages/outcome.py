@@ -34,15 +34,16 @@ def _verdicts(state: RunState) -> dict[Origin, Mapping[str, object]]:
     verdicts: dict[Origin, Mapping[str, object]] = {}
     for lane in state.of_role(Role.VERIFY):
         subjects = lane.assignment.subjects
-        if answer := answer_of(lane, Checks):
-            for check in answer.verdicts:
+        ended = lane.ended
+        for check in Checks.model_validate(ended.answer).verdicts if ended and ended.answer else ():
+            # One that the cap cut short says "undecided" of whatever it did not get to.
+            if check.verdict != "undecided" or not lane.can_go_on:
                 guard = Location(**check.guard.model_dump()) if check.verdict == "rejected" and check.guard else None
                 fields = {"verdict": Verdict(check.verdict), "verdict_reason": check.reason, "guard": guard}
                 verdicts |= dict.fromkeys(subjects[check.finding - 1], fields)
-        else:
-            why = f"Its verifier did not complete. {lane.ended.reason if lane.ended else 'The audit was stopped.'}"
-            for origin in chain.from_iterable(subjects):
-                verdicts.setdefault(origin, {"verdict_reason": why})
+        why = f"Its verifier did not complete. {ended.reason if ended else 'The audit was stopped.'}"
+        for origin in chain.from_iterable(subjects):
+            verdicts.setdefault(origin, {"verdict_reason": why})
     return verdicts
 
 
