@@ -69,7 +69,7 @@ def run_audit_sync(
 async def resume_audit(folder: PathName, **options: Unpack[ResumeOptions]) -> Report:
     """Go on with the run in `folder`, buying again only the requests that were in flight.
 
-    `max_usd` is the new cap for the whole run. Pass again any tools, approver or model object that it had.
+    `max_usd` is the new cap for the whole run. Pass again any tools, approver, policy or model object that it had.
     Raises `SetupError` if one is missing, if the source has changed or if another process holds the run.
     To a run that is still going on workers it only attaches.
     """

@@ -39,7 +39,8 @@ def clear(folder: Path) -> None:
     _refuse_a_run_in(folder)
     try:
         for name in (*REPORT_FILES, TRACE_FILE):
-            (folder / name).unlink(missing_ok=True)
+            if (folder / name).is_file():
+                (folder / name).unlink()
     except OSError as error:
         raise SetupError(f"Cannot replace {error.filename}: {error.strerror}. Give another --out.") from error
 

@@ -61,6 +61,15 @@ def take_order(repo: PathName, lanes: Sequence[str | Lane] | None, options: Audi
     return Order(settings, hooks, given, files.get("leads"), files.get("out"), _servers(options))
 
 
+def check_resumption(settings: Settings, options: RunOptions) -> None:
+    """Raises `SetupError` where going on would spend in a way that the caller does not expect."""
+    model = options.get("model")
+    if isinstance(model, str) and model != settings.model:
+        raise SetupError(f"A run keeps the models that it began with. Leave out model={model!r}, or start a new audit.")
+    if settings.own_policy and not options.get("policy"):
+        raise SetupError("This run cannot go on without its policy (policy=). Pass the same one again.")
+
+
 def servers_to_resume(placement: Placement | None, options: RunOptions) -> Servers | None:
     """Those that the run began with, unless others are given. The stored URL has no password."""
     temporal, journal = options.get("temporal"), options.get("journal")
@@ -182,6 +191,7 @@ def _settings(
         own_answers={lane.name: lane.answer.__name__ for lane in lanes or () if lane.answer},
         own_model=hooks.model is not None,
         own_approver=hooks.approve is not None,
+        own_policy=hooks.policy is not None,
         **plain,
     )
     if policy := hooks.policy:

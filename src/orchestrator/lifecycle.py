@@ -7,7 +7,7 @@ from time import monotonic
 from .conclusion import conclude
 from .distributed import needs_the_extra
 from .folder import choose_folder, existing_folder
-from .intake import Order, servers_to_resume
+from .intake import Order, check_resumption, servers_to_resume
 from .journal import Journal
 from .journal.entries import Placement, Started
 from .options import ResumeOptions
@@ -41,6 +41,7 @@ async def resume(folder: Path, options: ResumeOptions, hooks: Hooks, publish: Pu
         if state.finished and conclude(state).complete:
             await venue.revisit(state)
             return await sitting.publish(journal)
+        check_resumption(state.settings, options)
         await venue.reopen(journal, options.get("max_usd"))
         telemetry = await sitting.begin_trace(state.settings, state.traceparent)
         return await sitting.see_through(journal, venue, telemetry)

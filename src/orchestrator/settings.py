@@ -59,6 +59,7 @@ class Settings(Spec):
     """The name of each lane's answer type, by lane."""
     own_model: bool = False
     own_approver: bool = False
+    own_policy: bool = False
 
     @property
     def offline(self) -> bool:

@@ -8,13 +8,14 @@ import anyio
 import pytest
 
 from laneaudit import Ending
+from laneaudit.lanes.entries import Ended
 from laneaudit.orchestrator.conclusion import conclude
 from laneaudit.orchestrator.distributed.database import Database
 from laneaudit.orchestrator.distributed.storage import PostgresStore
 from laneaudit.orchestrator.host import SupersededError
 from laneaudit.orchestrator.intake import take_order
 from laneaudit.orchestrator.journal import Journal, Row, SQLiteStore
-from laneaudit.orchestrator.journal.entries import Lost, Released, Started
+from laneaudit.orchestrator.journal.entries import Held, Lost, Released, Started
 from laneaudit.orchestrator.prepare import connect, survey
 from laneaudit.orchestrator.run import Run
 from laneaudit.orchestrator.stages import advance
@@ -134,6 +135,16 @@ async def test_a_lane_that_was_written_off_goes_on_elsewhere_and_its_old_owner_i
     assert [prompt.turn for prompt in model.requests] == [0, 1, 1, 2, 3]
     assert (report.lanes["lane-0"].ending, report.lanes["lane-0"].turns) == (Ending.FINISHED, 4)
     assert report.unconfirmed_usd > 0
+
+
+async def test_a_lane_that_ends_with_its_hold_open_forfeits_it_and_stalls_no_other(runs, lanes):
+    async with runs(lanes(2), model=ScriptedModel(), max_usd=1) as (run, *_):
+        await advance(run.journal, run.workspace)
+        await run.journal.write(Held("lane-0", 500_000_000), Ended("lane-0", Ending.FAILED))
+        await run.run_lane("lane-1")
+
+    report = conclude(run.state)
+    assert (report.lanes["lane-1"].ending, report.unconfirmed_usd) == (Ending.FINISHED, 0.5)
 
 
 @pytest.mark.parametrize("seed", range(3))

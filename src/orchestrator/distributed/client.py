@@ -2,7 +2,6 @@
 
 import logging
 import re
-from datetime import timedelta
 from functools import cache
 
 import anyio
@@ -14,7 +13,8 @@ from temporalio.service import RPCError
 
 from ...errors import SetupError
 
-ANSWER_WITHIN = timedelta(seconds=5)
+ANSWER_WITHIN_S = 10
+"""The deadline for a call to the server. The SDK's own timeout leaves out its retries."""
 
 
 async def connect_temporal(address: str) -> Client:
@@ -22,19 +22,21 @@ async def connect_temporal(address: str) -> Client:
     try:
         config = ClientConfig.load_client_connect_config()
         config["target_host"] = address
-        with anyio.fail_after(2 * ANSWER_WITHIN.total_seconds()):
+        with anyio.fail_after(ANSWER_WITHIN_S):
             client = await Client.connect(**config, runtime=_runtime())
             await client.workflow_service.describe_namespace(DescribeNamespaceRequest(namespace=client.namespace))
     except (RuntimeError, ValueError, OSError, RPCError) as error:
         raise SetupError(
-            f"Temporal at {address} cannot be used: {_gist(error)}. Check that it is running at that HOST:PORT, and "
+            f"Temporal at {address} cannot be used: {gist(error)}. Check that it is running at that HOST:PORT, and "
             "your TEMPORAL_NAMESPACE, TEMPORAL_API_KEY and TEMPORAL_TLS settings."
         ) from None
     return client
 
 
-def _gist(error: Exception) -> str:
-    """The SDK's core spells out a whole chain of causes, of which the last is the one to know."""
+def gist(error: BaseException) -> str:
+    """The SDK gives a whole chain of causes, in Python or spelled out by its core. The last is the one to know."""
+    while error.__cause__ and not isinstance(error, TimeoutError):
+        error = error.__cause__
     said = str(error) or "it does not answer"
     return str([said, *re.findall(r'message: "([^"]+)"', said)][-1]).rstrip(".")
 

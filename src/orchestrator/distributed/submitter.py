@@ -21,11 +21,11 @@ from ..prepare import Survey, survey
 from ..settings import Hooks, Servers, Settings
 from ..telemetry import TRACE_FILE, Telemetry, TraceFile, logger
 from ..venue import new_cap
-from .client import ANSWER_WITHIN, connect_temporal
+from .client import ANSWER_WITHIN_S, connect_temporal, gist
 from .database import Database
 from .house_rules import Application
 from .storage import Mirrored, PostgresStore, get_spans, put_blob
-from .watch import Watch, no_worker, root_cause
+from .watch import Watch, no_worker
 from .workflows import AUDITS, Admission, Audit, Job, Terms
 
 PATIENCE_AT_THE_START_S, PATIENCE_LATER_S = 15, 300
@@ -124,28 +124,29 @@ class Workers:
         except TimeoutError:
             raise SetupError(absent) from None
         except WorkflowFailureError as error:
-            raise SetupError(f"A worker refused this audit. {root_cause(error)}") from None
+            raise SetupError(f"A worker refused this audit. {gist(error)}.") from None
         except RPCError as error:
-            raise SetupError(f"Temporal at {self._servers.temporal} did not take the audit: {error}.") from None
+            raise SetupError(self._not_taken(error)) from None
         if self._terms.max_usd < settings.max_usd and not settings.offline:
             logger().warning("cap_lowered_by_worker", asked_usd=settings.max_usd, max_usd=self._terms.max_usd)
         return self._terms
 
     async def _submit(self, job: Job) -> None:
         try:
-            await self._client.start_workflow(
-                Audit.run,
-                job,
-                id=job.run,
-                task_queue=AUDITS,
-                id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
-                task_timeout=timedelta(seconds=min(10, job.heartbeat_timeout_s)),
-                rpc_timeout=2 * ANSWER_WITHIN,
-            )
-        except RPCError as error:
-            raise StorageError(
-                f"Temporal at {self._servers.temporal} did not take the audit: {error}. Resume it once it is back."
-            ) from None
+            with anyio.fail_after(ANSWER_WITHIN_S):
+                await self._client.start_workflow(
+                    Audit.run,
+                    job,
+                    id=job.run,
+                    task_queue=AUDITS,
+                    id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
+                    task_timeout=timedelta(seconds=min(10, job.heartbeat_timeout_s)),
+                )
+        except (RPCError, TimeoutError) as error:
+            raise StorageError(self._not_taken(error)) from None
+
+    def _not_taken(self, error: Exception) -> str:
+        return f"Temporal at {self._servers.temporal} did not take the audit: {gist(error)}."
 
     def _watch(self, journal: Journal) -> Watch:
         handle = self._client.get_workflow_handle(self._run)

@@ -1,6 +1,6 @@
 """Waiting for an audit's workflow to end, and never in silence if nothing is working on it."""
 
-from datetime import timedelta
+from contextlib import suppress
 from time import monotonic
 from typing import Any
 
@@ -13,7 +13,7 @@ from ..groups import plain_errors
 from ..journal import Journal
 from ..journal.entries import Entry
 from ..telemetry import logger
-from .client import ANSWER_WITHIN
+from .client import ANSWER_WITHIN_S, gist
 from .storage import POLL_S
 from .workflows import Audit
 
@@ -29,9 +29,10 @@ class Watch:
     async def is_running(self) -> bool:
         """Raises `SetupError` if Temporal does not say."""
         try:
-            return (await self._handle.describe(rpc_timeout=ANSWER_WITHIN)).status is WorkflowExecutionStatus.RUNNING
-        except RPCError as error:
-            if error.status is RPCStatusCode.NOT_FOUND:
+            with anyio.fail_after(ANSWER_WITHIN_S):
+                return (await self._handle.describe()).status is WorkflowExecutionStatus.RUNNING
+        except (RPCError, TimeoutError) as error:
+            if isinstance(error, RPCError) and error.status is RPCStatusCode.NOT_FOUND:
                 return False
             raise SetupError(self._unreachable()) from None
 
@@ -52,7 +53,7 @@ class Watch:
                 await self._handle.result()
                 return ""
             except WorkflowFailureError as error:
-                return root_cause(error)
+                return f"{gist(error)}."
             except RPCError as error:
                 if error.status is RPCStatusCode.NOT_FOUND:
                     return "Temporal no longer has it."
@@ -85,19 +86,17 @@ class Watch:
             told = trouble
 
     async def _trouble(self) -> str | None:
-        try:
-            description = await self._handle.describe(rpc_timeout=ANSWER_WITHIN)
-        except RPCError:
-            return self._unreachable()
-        for pending in description.raw_description.pending_activities:
-            if pending.last_failure.HasField("application_failure_info"):
-                return f"The workers cannot go on. {pending.last_failure.message}"
-        try:
+        """Each step that passes rules out one cause."""
+        trouble = self._unreachable()
+        with suppress(RPCError, WorkflowQueryFailedError), anyio.move_on_after(min(QUIET_S, self._patience_s)):
+            for pending in (await self._handle.describe()).raw_description.pending_activities:
+                if pending.last_failure.HasField("application_failure_info"):
+                    return f"The workers cannot go on. {pending.last_failure.message}"
+            trouble = no_worker(self._address)
             # Only a live worker can answer a query, whereas Temporal lists dead ones for minutes.
-            await self._handle.query(Audit.running, rpc_timeout=min(ANSWER_WITHIN, timedelta(seconds=self._patience_s)))
-        except (RPCError, WorkflowQueryFailedError):
-            return no_worker(self._address)
-        return None
+            await self._handle.query(Audit.running)
+            return None
+        return trouble
 
     def _unreachable(self) -> str:
         return f"Temporal at {self._address} does not answer. Start it again."
@@ -105,9 +104,3 @@ class Watch:
 
 def no_worker(address: str) -> str:
     return f"No worker answers at {address}. Start one with `laneaudit worker` and the same --temporal and --journal."
-
-
-def root_cause(error: BaseException) -> str:
-    while error.__cause__:
-        error = error.__cause__
-    return f"{str(error).rstrip('.')}."

@@ -24,7 +24,7 @@ from ..policy import Policy
 from ..settings import Hooks, Provider, Servers
 from ..telemetry import logger
 from .activities import Activities
-from .client import connect_temporal
+from .client import connect_temporal, gist
 from .database import Database
 from .house_rules import HouseRules
 from .posts import Posts
@@ -94,4 +94,7 @@ async def _poll(workers: list[Worker], activities: Activities, stop: anyio.Event
         activities.abandon()
         with anyio.move_on_after(5, shield=True):
             await asyncio.gather(*(worker.shutdown() for worker in workers))
-    await asyncio.gather(*polling)
+    try:
+        await asyncio.gather(*polling)
+    except RuntimeError as error:
+        raise SetupError(f"Temporal no longer serves this worker: {gist(error)}.") from None

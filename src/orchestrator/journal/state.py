@@ -110,6 +110,8 @@ class RunState:
     def _ended(self, ended: Ended) -> None:
         lane = self.lanes[ended.lane]
         lane.apply(ended)
+        # A crash can leave a hold open, and every other lane would wait for it.
+        self.books.release(ended.lane, unbilled=False)
         self.books.set_last_cost(ended.lane, 0)
         if ended.ending.complete and lane.assignment.role is Role.VERIFY:
             self.checked.update(origin for group in lane.assignment.subjects for origin in group)
