@@ -34,7 +34,7 @@ inputs:
   lanes-file:
     description: The path of a lanes file, read from `base`.
   path:
-    description: Where the repository is checked out.
+    description: Where the repository is checked out, or the folder in it to audit.
     default: .
   upload-sarif:
     description: Send a complete audit's findings to code scanning. Needs the `security-events` write permission.
@@ -95,13 +95,13 @@ runs:
       run: bash "$GITHUB_ACTION_PATH/.github/audit.sh"
 
     # Code scanning closes every alert that an upload lacks. So a partial audit is never sent,
-    # and the audit of a diff is kept apart from that of the whole repository.
+    # and the audit of a diff or of one folder is kept apart from that of the whole repository.
     - if: inputs.upload-sarif == 'true' && steps.audit.outputs.complete == 'true'
       uses: github/codeql-action/upload-sarif@v4
       with:
-        sarif_file: ${{ steps.audit.outputs.folder }}/report.sarif
-        checkout_path: ${{ github.workspace }}/${{ inputs.path }}
-        category: ${{ inputs.base && 'laneaudit-diff' || 'laneaudit' }}
+        sarif_file: ${{ steps.audit.outputs.sarif }}
+        checkout_path: ${{ steps.audit.outputs.root }}
+        category: ${{ inputs.base && 'laneaudit-diff' || 'laneaudit' }}/${{ steps.audit.outputs.prefix }}
 
     - name: Pass or fail
       shell: bash

@@ -7,6 +7,7 @@ fail() {
   exit 2
 }
 
+here=$(dirname -- "$(realpath -- "$0")")
 repo=$(realpath -- "$INPUT_PATH")
 work=$(mktemp -d "$RUNNER_TEMP/laneaudit.XXXXXX")
 cd "$work"
@@ -56,4 +57,11 @@ complete=false
 if ((code <= 1)); then
   complete=$("$BIN/python" -I -c 'import json, sys; print(json.dumps(json.load(sys.stdin)["complete"]))' <run/report.json)
 fi
-printf '%s\n' "exit-code=$code" "complete=$complete" "folder=$work/run" >>"$GITHUB_OUTPUT"
+
+# A report's paths start at the audited folder, and those of code scanning at the repository's root.
+prefix=$(git -C "$repo" rev-parse --show-prefix)
+if [[ $complete == true ]]; then
+  "$BIN/python" -I "$here/reroot.py" "$prefix" <run/report.sarif >upload.sarif
+fi
+printf '%s\n' "exit-code=$code" "complete=$complete" "folder=$work/run" "sarif=$work/upload.sarif" "prefix=$prefix" \
+  "root=$(git -C "$repo" rev-parse --show-toplevel)" >>"$GITHUB_OUTPUT"

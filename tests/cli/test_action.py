@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import shutil
@@ -61,6 +62,18 @@ def test_a_pull_request_can_neither_suppress_its_flaw_nor_run_its_code(step, lan
     assert "cart.py" in summary
     assert "1 suppressed" in summary
     assert not (tmp_path / "marker").exists()
+
+
+def test_the_upload_of_a_subfolder_has_paths_from_the_repositorys_root(step, app):
+    (app / "web shop").mkdir()
+    (app / "web shop" / "cart.py").write_text(NEW_FLAW)
+    commit(app)
+
+    _, outputs, _ = step(offline="true", path="web shop")
+
+    [result] = json.loads(Path(outputs["sarif"]).read_text())["runs"][0]["results"]
+    assert result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "web%20shop/cart.py"
+    assert (outputs["root"], outputs["prefix"]) == (str(app), "web shop/")
 
 
 def test_an_incomplete_audit_with_findings_is_not_offered_for_upload(step, serve, app):
