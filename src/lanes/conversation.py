@@ -30,14 +30,19 @@ class Head:
     def of(cls, model: str, tools: Sequence[object], system: str, output_config: dict[str, Any]) -> "Head":
         return cls(model, to_json(tools), b"[%b]" % _cached(_text(system)), to_json(output_config))
 
+    @property
+    def has_tools(self) -> bool:
+        return self.tools != b"[]"
+
     @cached_property
     def prefix(self) -> str:
         return sha256(self.tools + self.system).hexdigest()
 
     @cached_property
     def encoded(self) -> bytes:
-        parts = to_json(self.model), self.tools, self.system, self.output_config
-        return b'{"model":%b,"stream":true,"tools":%b,"system":%b,"output_config":%b' % parts
+        tools = b',"tools":%b' % self.tools if self.has_tools else b""
+        parts = to_json(self.model), tools, self.system, self.output_config
+        return b'{"model":%b,"stream":true%b,"system":%b,"output_config":%b' % parts
 
 
 class Conversation:
@@ -100,7 +105,7 @@ class Conversation:
             # A tool-free call is the last, so nothing would read what it wrote to the cache.
             newest = blocks[-1] if tool_free else _cached(blocks[-1])
             messages = [*messages, _message(b"user", [*blocks[:-1], newest])]
-        choice = b',"tool_choice":{"type":"none"}' if tool_free else b""
+        choice = b',"tool_choice":{"type":"none"}' if tool_free and head.has_tools else b""
         return b'%b,"max_tokens":%d%b,"messages":[%b]}' % (head.encoded, max_tokens, choice, b",".join(messages))
 
     def _newest_blocks(self) -> list[bytes]:

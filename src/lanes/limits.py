@@ -1,5 +1,6 @@
 """When a lane has gone far enough: its budget, the length of its replies and the size of its context."""
 
+from .conversation import BYTES_PER_TOKEN
 from .host import Kit
 from .state import LaneState
 
@@ -33,7 +34,8 @@ def context_is_full(state: LaneState, kit: Kit) -> bool:
     tokens = conversation.likely_tokens(kit.head)
     if tokens > min(CONTEXT_TOKENS, kit.tariff.window * 0.6):
         return True
-    if tokens < CONTEXT_TOKENS / 2:
+    # A fresh conversation opens with the same source, so a restart sheds only the rest.
+    if tokens - conversation.shared_bytes / BYTES_PER_TOKEN < CONTEXT_TOKENS / 2:
         return False
     # Assumes that a lane goes on for about as long again, and must read half of its context anew.
     turns_ahead = min(conversation.replies, kit.limits.turns - state.turns)

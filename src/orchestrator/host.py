@@ -13,7 +13,7 @@ from opentelemetry.trace import Span
 from ..lanes.conversation import BYTES_PER_TOKEN
 from ..lanes.entries import LaneEntry, Replied, Returned, ToolCall
 from ..lanes.host import Kit
-from ..lanes.models.interface import Model, ModelError, Request, Trouble
+from ..lanes.models.interface import Message, Model, ModelError, OnStart, Request, Trouble
 from ..lanes.models.pricing import Quote, Usage
 from ..lanes.spec import Ending, EndLane
 from ..lanes.state import LaneState
@@ -29,6 +29,9 @@ FIRST_BACKOFF_S, LONGEST_BACKOFF_S = 0.5, 8
 LONGEST_WAIT_S = 300
 """Told to wait longer than this, the run stops and can be resumed, rather than look as if it hung."""
 
+LEAST_PATIENCE_S = 30
+"""A reply may take as long as its whole lane, or this long, so that a lane with little time can still answer."""
+
 
 class SupersededError(Exception):
     """Another worker has taken the lane over, so this one may neither write nor spend for it."""
@@ -40,6 +43,7 @@ class LaneHost:
         self._name, self._owner = lane.assignment.name, secrets.token_hex(8)
         self._seniority = len(run.state.owners)
         self._pacer = run.pacers[kit.head.model]
+        self._patience_s = max(kit.limits.seconds, LEAST_PATIENCE_S)
 
     async def claim(self) -> None:
         await self._run.journal.write(Claimed(self._name, self._owner))
@@ -64,7 +68,7 @@ class LaneHost:
 
     async def buy_reply(self, max_tokens: int) -> Replied:
         """Try until there is a reply. Every attempt waits its turn, and is held in the ledger."""
-        run, attempts = self._run, 0
+        run, attempts, wasted_s = self._run, 0, 0.0
         while True:
             visit, replies = Visit(self._shared_prefixes()), self._pacer.replies
             try:
@@ -72,14 +76,17 @@ class LaneHost:
                     await visit.wait_for_writers()
                     ticket = await self._pacer.admit(self._uncached_tokens(), self._announce_rate_limit)
                     room = await run.ledger.hold(self._lane, self._seniority, self._quote(), max_tokens, self._commit)
+                began = anyio.current_time()
                 return await self._attempt(room, visit, ticket)
             except ModelError as error:
                 # Being crowded out while other lanes get through is no sign that this one never will.
                 attempts += error.trouble is not Trouble.RATE_LIMIT or self._pacer.replies == replies
-                failure = error
+                failure, wasted_s = error, wasted_s + anyio.current_time() - began
+                if not error.unbilled:
+                    run.ledger.last_forfeit = str(error)
             finally:
                 visit.leave()
-            await self._recover(failure, attempts)
+            await self._recover(failure, attempts, wasted_s)
 
     async def _attempt(self, max_tokens: int, visit: Visit, ticket: Pass) -> Replied:
         lane, kit, telemetry = self._lane, self._kit, self._run.telemetry
@@ -94,7 +101,7 @@ class LaneHost:
 
             visit.sent()
             try:
-                message = await self._model.send(request, on_start)
+                message = await self._send(request, on_start)
                 usage = Usage.of(message.get("usage") or {})
                 reply = Replied.of(self._name, message, usage, kit.tariff.cost(usage), monotonic() - began)
             except BaseException as error:
@@ -104,11 +111,16 @@ class LaneHost:
             for prefix in self._shared_prefixes()[1:]:
                 prefix.tokens = usage.prompt or None
             await self.record(reply)
-            self._pacer.count_reply(usage.output)
+            self._pacer.count_reply(ticket, usage)
             telemetry.describe_reply(span, kit.head.model, message, reply)
             return reply
 
-    async def _recover(self, error: ModelError, attempts: int) -> None:
+    async def _send(self, request: Request, on_start: OnStart) -> Message:
+        with anyio.move_on_after(self._patience_s):
+            return await self._model.send(request, on_start)
+        raise ModelError(f"The reply did not end within {self._patience_s:g} seconds.", Trouble.PASSING, unbilled=False)
+
+    async def _recover(self, error: ModelError, attempts: int, wasted_s: float) -> None:
         """Wait before another attempt, or raise if there is to be none."""
         if error.trouble is Trouble.TOO_LONG:
             raise error
@@ -122,6 +134,8 @@ class LaneHost:
             raise EndLane(Ending.FAILED, str(error))
         if attempts >= MAX_ATTEMPTS:
             raise EndLane(Ending.FAILED, f"{error} It gave up after {attempts} attempts.")
+        if wasted_s >= self._patience_s:
+            raise EndLane(Ending.FAILED, f"{error} Failed attempts used up its time.")
         if error.trouble is Trouble.RATE_LIMIT:
             self._pacer.cool_down(wait_s)
         await self.record(

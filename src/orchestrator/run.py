@@ -17,7 +17,7 @@ from .host import LaneHost, SupersededError
 from .journal import Journal
 from .kits import Outfitter
 from .settings import Hooks
-from .telemetry import Telemetry, logger
+from .telemetry import Telemetry, log_crash, logger
 from .traffic.brake import Brake
 from .traffic.ledger import Ledger
 from .traffic.pacer import Pacer
@@ -49,7 +49,7 @@ class Run:
             except (StorageError, SupersededError):
                 raise
             except Exception as bug:
-                logger(trace_id=self.state.trace_id).exception("lane_crashed", lane=name, turn=lane.turns)
+                log_crash(logger(trace_id=self.state.trace_id), "lane_crashed", bug, lane=name, turn=lane.turns)
                 ended = Ended(name, Ending.FAILED, f"It crashed with {bug!r:.300}.")
             await host.record(ended)
             self.telemetry.describe_ending(span, ended, self.state.books.accounts[name])

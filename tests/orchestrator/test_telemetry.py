@@ -1,5 +1,6 @@
 import json
 import logging
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -13,7 +14,7 @@ from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 from opentelemetry.sdk.trace.sampling import ALWAYS_OFF
 
-from laneaudit import AuditStarted, FindingReported, LaneEnded, TurnEnded, resume_audit, run_audit
+from laneaudit import AuditStarted, FindingReported, LaneEnded, SetupError, TurnEnded, resume_audit, run_audit
 from laneaudit.testing import ScriptedModel, calls, forever, reports
 
 SOURCE = "SELECT * FROM orders"
@@ -77,22 +78,63 @@ async def test_the_run_folder_gets_its_trace_though_the_caller_samples_it_out(se
     assert "invoke_workflow audit" in {span["name"] for span in spans_of(report)}
 
 
-async def test_the_standard_variable_sends_spans_and_metrics_over_otlp(service, monkeypatch):
-    received = []
+@pytest.fixture
+def received(monkeypatch):
+    """The (path, body) of each request to a collector that the standard variable names."""
+    requests = []
 
     class Collector(BaseHTTPRequestHandler):
         def do_POST(self):
-            received.append((self.path, self.rfile.read(int(self.headers["content-length"]))))
+            requests.append((self.path, self.rfile.read(int(self.headers["content-length"]))))
             self.send_response_only(200)
             self.end_headers()
 
     with HTTPServer(("127.0.0.1", 0), Collector) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
-        try:
-            report = await audit(service)
-        finally:
-            server.shutdown()
+        yield requests
+        server.shutdown()
+
+
+async def test_what_the_callers_providers_record_is_not_also_sent_over_otlp(service, received):
+    await audit(service, tracer_provider=TracerProvider(), meter_provider=MeterProvider())
+
+    assert received == []
+
+
+async def test_grpc_without_its_exporter_is_refused_rather_than_sent_as_http(service, received, monkeypatch):
+    monkeypatch.setenv("OTEL_EXPORTER_OTLP_PROTOCOL", "grpc")
+    monkeypatch.setitem(sys.modules, "opentelemetry.exporter.otlp.proto.grpc", None)
+
+    with pytest.raises(SetupError, match="opentelemetry-exporter-otlp-proto-grpc"):
+        await audit(service)
+
+    assert received == []
+
+
+@pytest.mark.parametrize(("attributes", "name"), [("team=red", "laneaudit"), ("service.name=nightly", "nightly")])
+async def test_the_service_is_named_for_us_unless_the_variables_name_it(service, monkeypatch, attributes, name):
+    monkeypatch.setenv("OTEL_RESOURCE_ATTRIBUTES", attributes)
+
+    report = await audit(service)
+
+    line = json.loads((report.folder / "trace.jsonl").read_text().splitlines()[0])
+    assert {"key": "service.name", "value": {"stringValue": name}} in line["resourceSpans"][0]["resource"]["attributes"]
+
+
+async def test_a_crash_is_logged_by_its_type_and_frames_and_quotes_nothing(service, caplog):
+    def listener(event):
+        raise RuntimeError(SOURCE)
+
+    await audit(service, on_event=listener)
+
+    crashes = [record for record in caplog.records if record.msg == "on_event_failed"]
+    assert (crashes[0].error, crashes[0].frames[-1].split()[-1]) == ("RuntimeError", "listener")
+    assert SOURCE not in str([vars(record) for record in crashes])
+
+
+async def test_the_standard_variable_sends_spans_and_metrics_over_otlp(service, received):
+    report = await audit(service)
 
     batches = [ExportTraceServiceRequest.FromString(body) for path, body in received if path == "/v1/traces"]
     sent = {span.span_id.hex() for batch in batches for span in batch.resource_spans[0].scope_spans[0].spans}

@@ -24,6 +24,14 @@ SILENCES_PER_REPLY = 15
 
 _NO_CREDIT = "credit balance", "usage limit", "spend limit"
 _TOO_LONG = "too long", "context size", "context window", "context length", "context limit"
+_STATUS_OF_TYPE = {
+    "invalid_request_error": 400,
+    "authentication_error": 401,
+    "permission_error": 403,
+    "not_found_error": 404,
+    "request_too_large": 413,
+    "rate_limit_error": 429,
+}
 _ADVICE = {
     401: " Check your key (ANTHROPIC_API_KEY, or your cloud's credentials).",
     404: " Check the model's name and the base URL.",
@@ -103,7 +111,9 @@ class Claude:
 
 
 def _trouble(error: anthropic.APIStatusError, said: str) -> Trouble:
-    status = error.status_code
+    # An error inside a stream has status 200, so its type stands in.
+    status = _STATUS_OF_TYPE.get(error.type or "", 500) if error.status_code == 200 else error.status_code
+    final = error.response.headers.get("x-should-retry") == "false"
     out_of_credit = error.type == "billing_error" or "spend_limit" in (error.error_code or "")
     # A 400 for an exhausted account or an overlong prompt has no code of its own, so only the words tell.
     if out_of_credit or (status == 400 and any(words in said for words in _NO_CREDIT)):
@@ -113,8 +123,8 @@ def _trouble(error: anthropic.APIStatusError, said: str) -> Trouble:
     if status == 413 or (status == 400 and any(words in said for words in _TOO_LONG)):
         return Trouble.TOO_LONG
     if status == 429 or error.type == "rate_limit_error":
-        return Trouble.RATE_LIMIT
-    return Trouble.PASSING if status in (200, 408, 409) or status >= 500 else Trouble.REQUEST
+        return Trouble.ACCOUNT if final else Trouble.RATE_LIMIT
+    return Trouble.PASSING if (status in (408, 409) or status >= 500) and not final else Trouble.REQUEST
 
 
 def _retry_after_s(headers: Mapping[str, str]) -> float | None:

@@ -7,12 +7,7 @@ from typing import Any
 
 from .interface import Message, ModelError, Trouble
 
-_TEXT_FIELDS = {
-    "text_delta": "text",
-    "thinking_delta": "thinking",
-    "signature_delta": "signature",
-    "input_json_delta": "partial_json",
-}
+_TEXT_FIELDS = {"text_delta": "text", "thinking_delta": "thinking", "input_json_delta": "partial_json"}
 
 
 class Assembly:
@@ -28,6 +23,8 @@ class Assembly:
                 delta = event["delta"]
                 if field := _TEXT_FIELDS.get(delta["type"]):
                     self._pieces[event["index"], field].append(delta[field])
+                elif delta["type"] == "signature_delta":
+                    self._blocks[event["index"]]["signature"] = delta["signature"]
                 elif delta["type"] == "citations_delta":
                     block = self._blocks[event["index"]]
                     block["citations"] = [*(block.get("citations") or ()), delta["citation"]]

@@ -1,7 +1,16 @@
 """Spans, metrics, logs and events. Nothing global is configured, and no source text is recorded by default."""
 
 from .export import TRACE_FILE, TraceFile
-from .narrator import Narrator, logger
+from .narrator import Narrator, log_crash, logger
 from .spans import Telemetry, current_traceparent, within_trace
 
-__all__ = ["TRACE_FILE", "Narrator", "Telemetry", "TraceFile", "current_traceparent", "logger", "within_trace"]
+__all__ = [
+    "TRACE_FILE",
+    "Narrator",
+    "Telemetry",
+    "TraceFile",
+    "current_traceparent",
+    "log_crash",
+    "logger",
+    "within_trace",
+]

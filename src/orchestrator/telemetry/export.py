@@ -3,12 +3,16 @@
 import os
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import ReadableSpan, SpanProcessor
 from pydantic_core import to_json
+
+from ...errors import SetupError
 
 if TYPE_CHECKING:
     from opentelemetry.sdk.metrics import MeterProvider
@@ -68,28 +72,45 @@ class JsonLines(SpanProcessor):
         self.force_flush()
 
 
+def own_resource() -> Resource:
+    """As the standard variables describe it, and named for us unless they name it."""
+    resource = Resource.create()
+    unnamed = str(resource.attributes["service.name"]).startswith("unknown_service")
+    return resource.merge(Resource({"service.name": "laneaudit"})) if unnamed else resource
+
+
 def otlp_spans() -> SpanProcessor | None:
-    if not _endpoint_for("TRACES"):
+    if not (exporters := _otlp_module("TRACES", "trace_exporter")):
         return None
-    from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
     from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
-    return BatchSpanProcessor(OTLPSpanExporter(), max_queue_size=100_000)
+    return BatchSpanProcessor(exporters.OTLPSpanExporter(), max_queue_size=100_000)
 
 
 def otlp_metrics(resource: Resource) -> "MeterProvider | None":
-    if not _endpoint_for("METRICS"):
+    if not (exporters := _otlp_module("METRICS", "metric_exporter")):
         return None
-    from opentelemetry.exporter.otlp.proto.http.metric_exporter import OTLPMetricExporter
     from opentelemetry.sdk.metrics import MeterProvider
     from opentelemetry.sdk.metrics.export import PeriodicExportingMetricReader
 
-    return MeterProvider([PeriodicExportingMetricReader(OTLPMetricExporter())], resource, shutdown_on_exit=False)
+    reader = PeriodicExportingMetricReader(exporters.OTLPMetricExporter())
+    return MeterProvider([reader], resource, shutdown_on_exit=False)
 
 
-def _endpoint_for(signal: str) -> bool:
-    named = os.environ.get(f"OTEL_EXPORTER_OTLP_{signal}_ENDPOINT") or os.environ.get("OTEL_EXPORTER_OTLP_ENDPOINT")
-    return bool(named) and os.environ.get(f"OTEL_{signal}_EXPORTER", "").lower() != "none"
+def _otlp_module(signal: str, name: str) -> ModuleType | None:
+    """The exporter's module for the protocol that is asked for, if the signal is to be sent. Raises `SetupError`."""
+
+    def setting(key: str) -> str:
+        return os.environ.get(f"OTEL_EXPORTER_OTLP_{signal}_{key}") or os.environ.get(f"OTEL_EXPORTER_OTLP_{key}", "")
+
+    if not setting("ENDPOINT") or os.environ.get(f"OTEL_{signal}_EXPORTER", "").lower() == "none":
+        return None
+    transport = "grpc" if setting("PROTOCOL").strip().lower() == "grpc" else "http"
+    try:
+        return import_module(f"opentelemetry.exporter.otlp.proto.{transport}.{name}")
+    except ImportError as error:
+        package = f"opentelemetry-exporter-otlp-proto-{transport}"
+        raise SetupError(f"OTEL_EXPORTER_OTLP_PROTOCOL asks for {transport}, which needs {package}.") from error
 
 
 def _attributes(attributes: Mapping[str, Any]) -> list[dict[str, Any]]:

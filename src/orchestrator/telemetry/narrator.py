@@ -2,6 +2,7 @@
 
 import logging
 import re
+import traceback
 from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
@@ -23,6 +24,12 @@ def logger(**fields: object) -> Any:
     return structlog.wrap_logger(_standard_logger(), processors, structlog.stdlib.BoundLogger).bind(**fields)
 
 
+def log_crash(log: Any, event: str, error: BaseException, **fields: object) -> None:
+    """The error's type and frames alone, since its message and the frames' locals may quote source."""
+    frames = [f"{each.filename}:{each.lineno} in {each.name}" for each in traceback.extract_tb(error.__traceback__)]
+    log.error(event, error=type(error).__name__, frames=frames, **fields)
+
+
 class Narrator:
     def __init__(self, state: RunState, on_event: Callable[[events.Event], object] | None) -> None:
         self._state, self._on_event = state, on_event
@@ -37,9 +44,9 @@ class Narrator:
         try:
             if self._on_event:
                 self._on_event(event)
-        except Exception:
+        except Exception as error:
             # A fault in a progress display must not cost paid work.
-            self._log.exception("on_event_failed")
+            log_crash(self._log, "on_event_failed", error)
 
     def _events(self, entry: Entry) -> Iterator[events.Event]:
         state = self._state

@@ -1,7 +1,6 @@
 """One trace for each audit, under the GenAI names: audit, lane, iteration, then its model call and tool calls."""
 
 import json
-import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -9,7 +8,6 @@ from typing import Any, Self
 
 import anyio
 from opentelemetry import context, trace
-from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import ReadableSpan, TracerProvider
 from opentelemetry.sdk.trace.sampling import ALWAYS_ON
 from opentelemetry.trace import Span, SpanKind, StatusCode
@@ -22,22 +20,22 @@ from ...lanes.spec import Assignment, EndLane
 from ..journal.books import Account
 from ..settings import Hooks, Settings
 from . import content
-from .export import JsonLines, otlp_metrics, otlp_spans
+from .export import JsonLines, otlp_metrics, otlp_spans, own_resource
 from .metrics import Metrics
 
 PROVIDERS = {"anthropic": "anthropic", "bedrock": "aws.bedrock", "vertex": "gcp.vertex_ai", "foundry": "anthropic"}
 
 
 class Telemetry:
-    """The caller's provider makes the spans if it records them, or else a private one. Either way we export them."""
+    """The caller's provider makes the spans if it records them, and sends them on. Otherwise a private one does."""
 
     def __init__(self, settings: Settings, hooks: Hooks, write: Callable[[bytes], None]) -> None:
-        resource = Resource.create({} if os.environ.get("OTEL_SERVICE_NAME") else {"service.name": "laneaudit"})
+        resource = own_resource()
         self._lines = JsonLines(write, resource)
-        self._exports = [export for export in (self._lines, otlp_spans()) if export]
+        self._otlp = otlp_spans()
         self._private = TracerProvider(ALWAYS_ON, resource, shutdown_on_exit=False).get_tracer("laneaudit")
         self._tracer = hooks.tracer_provider.get_tracer("laneaudit") if hooks.tracer_provider else self._private
-        self._own_meters = otlp_metrics(resource)
+        self._own_meters = None if hooks.meter_provider else otlp_metrics(resource)
         self._provider = "offline" if settings.offline else PROVIDERS[settings.provider]
         self._metrics = [Metrics(each, self._provider) for each in (hooks.meter_provider, self._own_meters) if each]
         self._captures_content = content.is_wanted()
@@ -147,11 +145,12 @@ class Telemetry:
             context.detach(token)
             span.end()
             if isinstance(span, ReadableSpan):
-                for export in self._exports:
-                    export.on_end(span)
+                self._lines.on_end(span)
+                if self._otlp and self._tracer is self._private:
+                    self._otlp.on_end(span)
 
     def _shut_down(self) -> None:
-        for export in (*self._exports, self._own_meters):
+        for export in (self._otlp, self._own_meters):
             if export:
                 export.shutdown()
 

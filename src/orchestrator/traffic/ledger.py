@@ -19,6 +19,9 @@ Commit = Callable[[Callable[[], Sequence[Entry]]], Awaitable[Sequence[Entry]]]
 LEAST_REPLY_TOKENS = 1_024
 WRAP_UP_TOKENS = 2_048
 
+OPEN_SHARE = 1 / 2
+"""How much of the money that is left open holds may take together, since they are what a crash forfeits."""
+
 
 @dataclass(eq=False)
 class _Ticket:
@@ -31,6 +34,8 @@ class Ledger:
     def __init__(self, state: RunState) -> None:
         self._state, self._books = state, state.books
         self._queue: list[_Ticket] = []
+        self.last_forfeit = ""
+        """The latest fault that cost a whole hold. Enough of those use up the cap with little to show for it."""
 
     async def hold(self, lane: LaneState, seniority: int, quote: Quote, wanted: int, commit: Commit) -> int:
         """Hold the worst case of one request, and return the `max_tokens` that it covers. Raises `EndLane`.
@@ -99,13 +104,10 @@ class Ledger:
             # A lane does not start on what the live ones need to wrap up.
             left = max(0, left - 2 * books.round_cost) if books.holds else left
         if books.holds:
-            # Open holds are what a crash forfeits, so together they take at most half of what is left.
-            return wanted if books.held + quote.worst(wanted) <= left // 2 else 0
+            return wanted if books.held + quote.worst(wanted) <= left * OPEN_SHARE else 0
         tokens = quote.tokens_within(left, wanted)
         if tokens < min(wanted, LEAST_REPLY_TOKENS):
-            raise EndLane(
-                Ending.OUT_OF_MONEY, f"The audit's cap {'stopped it' if lane.turns else 'kept it from starting'}."
-            )
+            raise self._refusal(f"The audit's cap {'stopped it' if lane.turns else 'kept it from starting'}.")
         return tokens
 
     def _within_own_cap(self, lane: LaneState, quote: Quote, wanted: int) -> int:
@@ -115,11 +117,14 @@ class Ledger:
         least = min(wanted, LEAST_REPLY_TOKENS)
         if quote.worst(least) > left:
             needed = usd(quote.worst(least))
-            raise EndLane(
-                Ending.OUT_OF_MONEY, f"Its own limit of ${cap:g} cannot cover a request of up to ${needed:.2f}."
-            )
+            raise self._refusal(f"Its own limit of ${cap:g} cannot cover a request of up to ${needed:.2f}.")
         # One reply may take a third of the rest, which leaves room for the wrap-up and the final call.
         return max(least, quote.tokens_within(quote.prompt + (left - quote.prompt) // 3, wanted))
+
+    def _refusal(self, reason: str) -> EndLane:
+        if self.last_forfeit:
+            reason += f" Failed requests were charged in full, and the last was this: {self.last_forfeit}"
+        return EndLane(Ending.OUT_OF_MONEY, reason)
 
     def _owed_to_others(self) -> Nanos:
         """The unspent shares of lanes that have not ended."""

@@ -1,22 +1,34 @@
 """Keeping all lanes of one model under its rate limits, going by the headers of its replies."""
 
+from collections import deque
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from time import monotonic
 from typing import NamedTuple
 
 import anyio
 
-_HEADERS = [
-    (f"anthropic-ratelimit-{kind}-limit", f"anthropic-ratelimit-{kind}-remaining")
-    for kind in ("requests", "input-tokens", "output-tokens")
-]
+from ...lanes.models.pricing import Usage
+
+HEADROOM_S = 0.06
+"""How long a request waits beyond what the sums ask for, since requests do not arrive as evenly as they leave."""
+
+USUAL_OUTPUT_TOKENS = 500
+
+
+class Load(NamedTuple):
+    """What one request takes from each bucket. Cache reads do not count as input."""
+
+    requests: float
+    input_tokens: float
+    output_tokens: float
 
 
 class Pass(NamedTuple):
-    """When a request was let through, and how much each bucket had given out by then."""
+    """When a request was let through, its guessed load, and how much each bucket had given out by then."""
 
     time: float
+    guess: Load
     taken: list[float]
 
 
@@ -24,67 +36,92 @@ class Pass(NamedTuple):
 class _Bucket:
     """Our copy of one of the server's token buckets. Until a header has described it, it holds nobody up."""
 
+    header: str
     per_second: float = 0
-    depth: float = 0
+    most_seen: float = 0
     level: float = 0
     at: float = 0
     taken: float = 0
+    recent: deque[tuple[float, float]] = field(default_factory=lambda: deque(maxlen=20))
+    """Guesses, each with what the request really took."""
+    correction: float = 1
 
-    def wait_s(self, amount: float, now: float) -> float:
+    @property
+    def depth(self) -> float:
+        """A minute's limit may be enforced by the second, so no more is assumed than has been seen."""
+        return max(self.most_seen, self.per_second, 1)
+
+    def wait_s(self, guess: float, now: float) -> float:
         if not self.per_second:
             return 0
-        self.level, self.at = min(self.depth, self.level + (now - self.at) * self.per_second), now
-        return (min(amount, self.depth) - self.level) / self.per_second
+        # A little is kept for guesses that prove low. A request that is larger than the bucket goes once that is full.
+        needed = min(guess * self.correction + min(self.most_seen, self.per_second) / 3, self.depth)
+        return (needed - self._level_at(now)) / self.per_second + HEADROOM_S
 
-    def take(self, amount: float) -> None:
-        self.level -= amount
-        self.taken += amount
+    def take(self, guess: float, now: float) -> None:
+        self.level, self.at = min(self.depth, self._level_at(now)) - guess * self.correction, now
+        self.taken += guess * self.correction
 
-    def observe(self, limit: float, remaining: float, sent_at: float, taken_then: float) -> None:
-        self.per_second = limit / 60
-        # A minute's limit may be enforced over seconds, so the depth is only what has been seen.
-        self.depth = max(self.depth, remaining, self.per_second)
-        self.level, self.at = remaining - (self.taken - taken_then), sent_at
+    def observe(self, headers: Mapping[str, str], sent_at: float, taken_then: float) -> None:
+        figures = [headers.get(f"{self.header}-{name}", "") for name in ("limit", "remaining")]
+        if not all(map(str.isdecimal, figures)):
+            return
+        (limit, remaining), now = map(int, figures), monotonic()
+        # A header is rounded down, and hides an overdraft that our own count may know of.
+        as_of_now = remaining + 1 if remaining or not self.per_second else min(1, self._level_at(now))
+        self.per_second, self.most_seen = limit / 60, max(self.most_seen, remaining)
+        as_of_arrival = remaining - (self.taken - taken_then) + (now - sent_at) * self.per_second
+        # There is no telling which moment the header describes, and the lower reading is safe.
+        self.level, self.at = min(as_of_now, as_of_arrival), now
+
+    def learn(self, guess: float, actual: float) -> None:
+        if guess > 0:
+            self.recent.append((guess, actual))
+            guessed, taken = map(sum, zip(*self.recent, strict=True))
+            self.correction = taken / guessed
+
+    def _level_at(self, now: float) -> float:
+        return self.level + (now - self.at) * self.per_second
 
 
 class Pacer:
     def __init__(self) -> None:
         self.replies = 0
-        self._buckets = [_Bucket() for _ in _HEADERS]
-        self._usual_output = 500.0
+        self._buckets = [_Bucket(f"anthropic-ratelimit-{kind.replace('_', '-')}") for kind in Load._fields]
         self._paused_until = self._observed_at = 0.0
         self._line = anyio.Lock(fast_acquire=True)
 
     async def admit(self, input_tokens: float, announce: Callable[[float | None], Awaitable[None]]) -> Pass:
-        """Wait, first come first served, until a request with this much uncached input should be accepted."""
-        amounts = 1, input_tokens, self._usual_output
-        if (wait_s := self._wait_s(amounts)) > 0.5 or self._line.locked():
+        """Wait, first come first served, until a request with about this much uncached input should be accepted."""
+        guess = Load(1, input_tokens, USUAL_OUTPUT_TOKENS)
+        if (wait_s := self._wait_s(guess)) > 0.5 or self._line.locked():
             await announce(wait_s if wait_s > 0.5 else None)
         async with self._line:
-            while (wait_s := self._wait_s(amounts)) > 0:  # noqa: ASYNC110 (time is all that it waits for)
-                await anyio.sleep(wait_s)
-            for bucket, amount in zip(self._buckets, amounts, strict=True):
-                bucket.take(amount)
-            return Pass(monotonic(), [bucket.taken for bucket in self._buckets])
+            # A reply may bring better news in the meantime, so no one sleep is long.
+            while (wait_s := self._wait_s(guess)) > 0:  # noqa: ASYNC110
+                await anyio.sleep(min(wait_s, 0.25))
+            now = monotonic()
+            for bucket, amount in zip(self._buckets, guess, strict=True):
+                bucket.take(amount, now)
+            return Pass(now, guess, [bucket.taken for bucket in self._buckets])
 
     def observe(self, ticket: Pass, headers: Mapping[str, str]) -> None:
-        if ticket.time < self._observed_at:
-            return
-        self._observed_at = ticket.time
-        for bucket, names, taken in zip(self._buckets, _HEADERS, ticket.taken, strict=True):
-            limit, remaining = headers.get(names[0], ""), headers.get(names[1], "")
-            if limit.isdecimal() and remaining.isdecimal():
-                bucket.observe(int(limit), int(remaining), ticket.time, taken)
+        if ticket.time >= self._observed_at:
+            self._observed_at = ticket.time
+            for bucket, taken in zip(self._buckets, ticket.taken, strict=True):
+                bucket.observe(headers, ticket.time, taken)
 
-    def count_reply(self, output_tokens: int) -> None:
+    def count_reply(self, ticket: Pass, usage: Usage) -> None:
         self.replies += 1
-        self._usual_output += (output_tokens - self._usual_output) / min(self.replies, 20)
+        load = Load(1, usage.input + usage.cache_write, usage.output)
+        for bucket, guess, actual in zip(self._buckets, ticket.guess, load, strict=True):
+            bucket.learn(guess, actual)
 
     def cool_down(self, seconds: float) -> None:
         """Pause every lane, since each would only be refused in turn."""
         self._paused_until = max(self._paused_until, monotonic() + seconds)
 
-    def _wait_s(self, amounts: tuple[float, ...]) -> float:
+    def _wait_s(self, guess: Load) -> float:
         now = monotonic()
-        waits = (bucket.wait_s(amount, now) for bucket, amount in zip(self._buckets, amounts, strict=True))
+        waits = (bucket.wait_s(amount, now) for bucket, amount in zip(self._buckets, guess, strict=True))
         return max(self._paused_until - now, *waits)
