@@ -8,18 +8,22 @@ EXPECTED = {
         app.py APP2.PY Dockerfile .github/workflows/ci.yml templates/page.html templates/mail.txt requirements.txt
         lib/billing.rb vendor/orders.py contracts/Vault.vy script/Deploy.s.sol bin/deploy app/api/test/route.ts
         src/main/java/com/test/App.java testing.py contest.py latest/x.py src/docs/views.py env.py keys.py license.py
+        lab-tests/order.py license/check.py lang/go/parse.go locales/de/mail.html api-1.2.3/app.py public/v2/app.js
     """,
     "test or mock": """
         tests/helpers.py pkg/test_app.py pkg/app_test.go web/a.spec.tsx test/Vault.t.sol contracts/mocks/Token.sol
         contracts/MockOracle.sol spec/user_spec.rb src/test/java/AppTest.java Shop.UnitTests/Cart.cs
+        t/login.t packages/app-tests/seed.ts core/src/testFixtures/java/Fake.java
     """,
-    "documentation": "README.md LICENSE docs/conf.py notes.txt CLAUDE.md .cursorrules",
-    "editor or linter settings": ".gitignore .editorconfig .prettierrc.json",
+    "documentation": "README.md LICENSE docs/conf.py notes.txt CLAUDE.md .cursorrules conf/licenses/GPL-2.0",
+    "style sheet": "main.scss main.css.erb",
+    "translation": "conf/locale/app_fr-FR.ini web/locales/de/common.json messages_pt_BR.properties app_en.arb",
+    "editor or linter settings": ".gitignore .editorconfig .prettierrc.json Doxyfile gradlew tsconfig.base.json",
     "generated code": "api/user.pb.go api/user_pb2.py",
     "generated bundle": "static/app.min.js static/app.js.map",
     "lock file": "yarn.lock package-lock.json pnpm-lock.yaml go.sum",
     "data": "users.csv locale/de.po logo.svg",
-    "binary": "logo.PNG archive.zip",
+    "binary": "logo.PNG logo.ai archive.zip",
     "may hold secrets": ".env .env.production deploy/prod.env certs/server.KEY id_ed25519 .npmrc .aws/credentials",
 }
 PROJECT = dict.fromkeys(["src/a.py", "src/b.js", "src/mocks/m.py", "tests/t.py", "tools/a.py", "a.py"], "x = 1\n")
@@ -126,3 +130,32 @@ def test_built_code_is_audited_only_when_it_is_all_there_is(make_repo):
 
     assert audited(make_repo(package)) == ["dist/index.js", "package.json"]
     assert audited(make_repo({"src/index.ts": "x"})) == ["package.json", "src/index.ts"]
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "reason"),
+    [
+        ("lang/fr/auth.php", "<?php\n// Login (v2)\nreturn array('It\\'s (me)' => \"C'est moi\");\n", "translation"),
+        ("lang/fr/auth.php", "<?php\nreturn ['a' => system($_GET['c'])];\n", ""),
+        ("i18n/de.ts", "export default { a: `${token}` };\n", ""),
+        ("deployments/main/Vault.json", '{"abi": [{"stateMutability": "view"}]}', "generated code"),
+        ("deployments/web.json", '{"kind": "Deployment"}', ""),
+        ("app/Background.tsx", f"export const path = '{'M1 2 ' * 2_000}';\n", "minified"),
+        ("static/page-4f2a.js", "var a=1;" * 200, "minified"),
+        (
+            "static/grid.js",
+            "/* Grid 2.3.8, https://grid.example */\n" + "var a = 1;\n" * 2_000,
+            "copy of a browser library",
+        ),
+    ],
+    ids=lambda value: value[:28],
+)
+def test_what_holds_no_logic_of_the_project_is_told_by_its_text(make_repo, path, text, reason):
+    assert take_snapshot(make_repo({"a.py": "x", path: text})).sources[path].reason == reason
+
+
+def test_a_release_unpacked_among_the_assets_is_a_dependency(make_repo):
+    snapshot = take_snapshot(make_repo({"public/app.js": "x", "public/plugins/editor-5.17.0/mode/c.js": "x"}))
+
+    assert [source.path for source in snapshot.in_scope] == ["public/app.js"]
+    assert snapshot.get("public/plugins/editor-5.17.0/mode/c.js").dependency

@@ -2,6 +2,7 @@
 
 from .changes import Change, Removal
 from .globs import matcher
+from .kinds import is_code
 from .scope import Scope
 from .scope_file import read_scope_file
 from .snapshot import Snapshot
@@ -16,6 +17,7 @@ __all__ = [
     "Snapshot",
     "Source",
     "Standing",
+    "is_code",
     "matcher",
     "read_scope_file",
     "read_user_file",

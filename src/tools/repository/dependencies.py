@@ -4,10 +4,11 @@ import posixpath
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from .content import kind_by_content
 from .disk import MAX_FILE_BYTES, entries, lineage, read_bytes, real_path
 from .globs import matcher
 from .inventory import VERSION_CONTROL
-from .kinds import Kind, is_code, kind_by_content, kind_by_name
+from .kinds import Kind, is_code, kind_by_name
 from .source import Source, Standing
 from .text import decode
 

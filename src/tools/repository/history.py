@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from .changes import Change, compare
+from .content import kind_by_content
 from .disk import MAX_FILE_BYTES, read_bytes
 from .git import Git, Tracked
 from .inventory import Inventory
-from .kinds import Kind, kind_by_content, kind_by_name
+from .kinds import Kind, kind_by_name
 from .text import decode
 
 _EXPECTED = (Kind.SOURCE, Kind.UNSELECTED, Kind.UNCHANGED, Kind.EXCLUDED, Kind.TEST, Kind.DOCUMENT, None)

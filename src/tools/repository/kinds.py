@@ -1,11 +1,10 @@
-"""What a file is, by its name and then by its content, and so how it stands unless the user says otherwise."""
+"""What a file is, by its name and place, and so how it stands unless the user says otherwise."""
 
 import re
 from enum import Enum
 
 from .disk import MAX_FILE_BYTES, MAX_FILE_MB
 from .source import Standing
-from .text import is_binary
 
 
 class Kind(Enum):
@@ -17,6 +16,7 @@ class Kind(Enum):
     DOCUMENT = Standing.READABLE, "documentation"
     HOUSEKEEPING = Standing.READABLE, "editor or linter settings"
     STYLE = Standing.READABLE, "style sheet"
+    TRANSLATION = Standing.READABLE, "translation"
     GENERATED = Standing.READABLE, "generated code"
     MINIFIED = Standing.READABLE, "minified"
     LIBRARY = Standing.READABLE, "copy of a browser library"
@@ -46,8 +46,6 @@ OPTIONAL = frozenset({Kind.BUNDLE, Kind.LOCK, Kind.DATA})
 """Ignored files that the user can have audited by naming them."""
 
 MAX_DATA_BYTES = 200_000
-MAX_SCRIPT_CHARS = 1_000_000
-"""JavaScript that is longer comes from a bundler."""
 
 
 def _words(text: str) -> frozenset[str]:
@@ -67,14 +65,17 @@ _BY_SUFFIX = {
     suffix: kind
     for kind, suffixes in {
         Kind.BINARY: """
-            7z a avi avif bin bmp bz2 class db dll doc docx dylib eot exe flac gif gz icns ico jar jpeg jpg mo mov mp3
-            mp4 node npy o ogg onnx otf parquet pdf pickle pkl png pptx psd pyc pyd rar so sqlite sqlite3 tar tgz tif
-            tiff ttf war wasm wav webm webp whl woff woff2 xls xlsx xz zip zst
+            7z a ai avi avif bin bmp bz2 class db dll doc docx dylib eot exe flac gif gz icns ico jar jpeg jpg mo mov
+            mp3 mp4 node npy o ogg onnx otf parquet pdf pickle pkl png pptx psd pyc pyd rar so sqlite sqlite3 tar tgz
+            tif tiff ttf war wasm wav webm webp whl woff woff2 xls xlsx xz zip zst
         """,
-        Kind.DATA: "csv drawio dump excalidraw geojson har jsonl log ndjson po pot snap svg tsv xlf",
+        Kind.DATA: """
+            csv drawio dump eps excalidraw geojson graffle har jsonl log ndjson po pot sarif snap svg tsv xlf xliff
+        """,
         Kind.LOCK: "lock lockb lockfile",
         Kind.DOCUMENT: "adoc asciidoc markdown md mdc mdx rdoc rst tex",
         Kind.STYLE: "css less sass scss styl",
+        Kind.TRANSLATION: "arb strings stringsdict xcstrings",
     }.items()
     for suffix in suffixes.split()
 }
@@ -86,11 +87,11 @@ _SECRET = _pattern(r"""
     | .*\.(pem|key|p8|p12|pfx|jks|keystore|ppk|kdbx|tfstate)(\.(bak|backup|old|orig))? | id_(rsa|dsa|ecdsa|ed25519)[^.]*
     | (credentials|secrets?|client_secret.*)\.(json|toml|ya?ml) | kubeconfig | .*-keypair\.json
 """)
-_PRIVATE_KEY = re.compile(r'(?:^|"private_key": ?")-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY', re.MULTILINE)
 
 _BY_NAME = {
     Kind.LOCK: r".*[.-]lock\.(json|ya?ml|hcl) | npm-shrinkwrap\.json | go(\.work)?\.sum | package\.resolved",
     Kind.BUNDLE: r".*[.-]min\.([cm]?js|css) | .*\.(bundle|chunk)\.[cm]?js | .*\.([cm]?[jt]s|css)\.map | \.pnp\..*js",
+    Kind.STYLE: r".*\.(css|less|sass|scss)\.(erb|j2|jinja2?|liquid|tmpl|twig)",
     Kind.DATA: r"\.gas-snapshot | lcov\.info | .*\.tsbuildinfo",
     Kind.TEST: r"""
         test_.*\.(py|rb|c|cc|cpp) | (tests|conftest)\.py | tests\.rs | .*_spec\.rb | .*\.bats
@@ -105,20 +106,22 @@ _BY_NAME = {
     """,
     Kind.HOUSEKEEPING: r"""
         \.(editorconfig|gitattributes|gitkeep|keep|gitmodules|mailmap|git-blame-ignore-revs|nvmrc|flake8|rspec)
-        | py\.typed
-        | \.[a-z]*ignore | \.[a-z]+-version | \.(prettier|eslint|stylelint|solhint|markdownlint|rubocop|clang-)[\w.]*
+        | py\.typed | codeowners | doxyfile(\.in)? | (gradlew|mvnw)(\.bat|\.cmd)? | [jt]sconfig(\.[\w-]+)?\.json
+        | .*\.[a-z]*ignore | org\.eclipse\..*\.prefs | checkstyle[\w-]*\.xml
+        | \.[a-z]+-version | \.(prettier|eslint|stylelint|solhint|markdownlint|rubocop|clang-)[\w.]*
     """,
 }
 _NAMES = _pattern("|".join(f"(?P<{kind.name}>{names})" for kind, names in _BY_NAME.items()))
 
 _TEST_FOLDER = _pattern(r"""
     (^|/)(tests? | __tests__ | __mocks__ | __fixtures__ | mocks? | test[-_]?data | e2e | cypress | [\w.]+\.\w*tests
-    | (js|unit|integration|e2e)[-_]tests? )/
+    | (js|unit|integration|e2e|acceptance|functional|smoke|app|api|ui)[-_]tests? | test[-_]?fixtures
+    | src/(android|common|integration|js|jvm)test )/
 """)
 # Under these, a folder named "test" is a URL or a package that ships.
 _SERVED_FOLDER = _pattern(r"(^|/)(pages|routes|controllers|app/api|src/main)/")
-_ASSET_FOLDER = _pattern(r"(^|/)(static|assets|public|wwwroot|vendor)/")
-_RELEASE_BANNER = _pattern(r"\s*/\*(?=.*?\d\.\d+\.\d)(?=.*?(?i:licen[cs]e))")
+_DOCUMENT_FOLDER = _pattern(r"^docs?/ | ^\.github/(issue|discussion)_template/")
+_LICENCE_TEXT = _pattern(r"(^|/)licen[cs]es?/[^/.]*(\.\d[^/]*)?$")
 _TEXT_SETTINGS = _pattern(r"requirements|constraints|cmakelists|remappings|templates/|jinja2/")
 
 
@@ -152,24 +155,9 @@ def kind_by_name(path: str, size: int) -> Kind:
 def _kind_by_place(path: str, folders: list[str], suffix: str) -> Kind:
     if (tests := _TEST_FOLDER.search(path)) and not _SERVED_FOLDER.search(path, 0, tests.start() + 1):
         return Kind.TEST
-    if path.startswith("spec/"):
+    if path.startswith(("spec/", "t/")):
         return Kind.TEST
-    if path.startswith(("docs/", "doc/")) or (suffix == "txt" and not _TEXT_SETTINGS.search(path)):
+    text = suffix == "txt" and not _TEXT_SETTINGS.search(path)
+    if text or _DOCUMENT_FOLDER.match(path) or _LICENCE_TEXT.search(path):
         return Kind.DOCUMENT
     return Kind.HOUSEKEEPING if ".idea" in folders else Kind.SOURCE
-
-
-def kind_by_content(path: str, text: str) -> Kind | None:
-    """What the text shows that the name did not."""
-    if is_binary(text):
-        return Kind.BINARY
-    # A key inside a program is a flaw to report, and must not hide the code around it.
-    if _PRIVATE_KEY.search(text, 0, 4000) and (text.startswith("-----BEGIN") or not is_code(path)):
-        return Kind.SECRET
-    if suffix_of(path) not in ("js", "mjs", "cjs") or len(text) < 5000:
-        return None
-    if len(text) > 500 * (text.count("\n") + 1):
-        return Kind.MINIFIED
-    if len(text) > 20_000 and _ASSET_FOLDER.search(path) and _RELEASE_BANNER.match(text[:1000].partition("*/")[0]):
-        return Kind.LIBRARY
-    return Kind.GENERATED if len(text) > MAX_SCRIPT_CHARS else None

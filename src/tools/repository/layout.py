@@ -6,6 +6,7 @@ import tomllib
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from .content import ASSET_FOLDER
 from .disk import lineage, read_bytes
 from .kinds import Kind
 from .text import decode
@@ -32,6 +33,7 @@ _BESIDE_MANIFEST = {
 
 _VENDOR_FOLDERS = {"vendor", "_vendor", "vendored", "third_party", "third-party", "thirdparty", "3rdparty", "deps"}
 _LICENCE = re.compile(r"licen[cs]e|copying", re.IGNORECASE)
+_RELEASE = re.compile(r"[a-z][\w.-]*?[-@]v?\d+\.\d+\.\d+", re.IGNORECASE)
 _SUBMODULE = re.compile(r'^[ \t]*path[ \t]*=[ \t]*"?([^"\n]*[^"\s])', re.MULTILINE)
 
 
@@ -63,6 +65,8 @@ class Layout:
         """What `folder` is by its name and the manifests above it; None for the project's own."""
         parent, name = posixpath.split(folder)
         if folder in self.submodules or self.holds_libraries(parent):
+            return Kind.DEPENDENCY
+        if _RELEASE.fullmatch(name) and ASSET_FOLDER.search(folder):
             return Kind.DEPENDENCY
         if name.endswith((".dist-info", ".egg-info")):
             return Kind.BUILD

@@ -8,13 +8,14 @@ from pathlib import Path
 from ...errors import SetupError
 from .cautions import cautions
 from .changes import Change
+from .content import kind_by_content
 from .dependencies import Dependencies
 from .disk import escape, read_bytes
 from .git import Git, GitError
 from .globs import MAX_GLOB_CHARS, fits, fixed_part, matcher
 from .history import MergeBase
 from .inventory import Inventory
-from .kinds import Kind, kind_by_content
+from .kinds import Kind
 from .layout import Layout
 from .scope import Scope, Selection, some
 from .snapshot import Snapshot
