@@ -23,7 +23,7 @@ def test_a_preset_says_what_to_seek_confirm_dismiss_and_how_to_rate_it(name):
 
 
 def test_a_mistyped_preset_names_the_nearest_and_all_the_others():
-    with pytest.raises(SetupError, match=r"'injektion'\. Did you mean injection\? .*oracles, signatures"):
+    with pytest.raises(SetupError, match=r"'injektion'\. Did you mean injection\? .*arithmetic, oracles"):
         preset_lane("injektion")
 
 

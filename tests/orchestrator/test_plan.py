@@ -3,6 +3,7 @@ from collections import Counter
 import pytest
 
 from laneaudit import Ending, Role, plan_audit, resume_audit, run_audit
+from laneaudit.lanes.presets import PRESETS
 from laneaudit.testing import ScriptedModel, answers, calls, forever, refuses, reports
 
 VAULT = "contract Vault {\n    function take() external {\n        payable(msg.sender).transfer(1);\n    }\n}\n"
@@ -133,3 +134,56 @@ async def test_a_lane_over_its_share_goes_on_only_with_what_others_left(service)
     first = next(iter(report.lanes.values()))
     assert all(lane.turns for lane in report.lanes.values())
     assert first.ending is Ending.WRAPPED_UP
+
+
+async def test_files_rank_by_what_they_expose_and_no_noisy_file_takes_the_lead(make_repo):
+    files = {
+        "app/orders.py": "@app.post('/orders')\ndef order():\n    return eval(request.args['q'])\n",
+        "app/SessionStore.php": "<?php function checkPassword($a) { return $a; }\n",
+        "conf/users.ini": "".join(f"password = hunter{n}\n" for n in range(100)),
+        "app/maths.py": module("f", 2),
+        "scripts/release.py": "import os, sys\n\n\ndef run():\n    os.system(sys.argv[1])\n",
+        "package.json": "{}\n",
+    }
+
+    plan = await plan_audit(make_repo(files))
+
+    assert plan.lanes[0].paths == list(files)
+
+
+async def test_contracts_come_before_their_interfaces_and_deploy_scripts_get_one_lane(make_repo):
+    files = {"src/IVault.sol": "interface IVault {\n    function take() external;\n}\n", "src/Vault.sol": VAULT}
+
+    plan = await plan_audit(make_repo(files | {"deploy/up.js": "function up() {}\n"}), tier="quick")
+
+    assert plan.lanes[0].paths == ["src/Vault.sol", "src/IVault.sol"]
+    assert [lane.name for lane in plan.lanes if lane.paths == ["deploy/up.js"]] == ["part-2/all"]
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "preset", "own_lane"),
+    [
+        ("Vault.sol", VAULT, "signatures", False),
+        ("Vault.sol", VAULT.replace("take", "permit"), "signatures", True),
+        ("lib.rs", "fn first(a: &[u8]) -> u8 { a[0] }\n", "memory-safety", False),
+        ("lib.rs", "fn first(a: *const u8) -> u8 { unsafe { *a } }\n", "memory-safety", True),
+    ],
+)
+async def test_a_preset_that_nothing_calls_for_shares_a_lane_and_is_never_dropped(
+    make_repo, path, text, preset, own_lane
+):
+    model = ScriptedModel()
+
+    report = await run_audit(make_repo({path: text}), model=model, tier="quick")
+
+    assert (preset in report.lanes) == own_lane
+    assert sum(PRESETS[preset].focus in prompt.brief for prompt in model.requests) == 1
+
+
+async def test_the_planner_gets_the_whole_map_when_the_cap_buys_only_one_part(large):
+    model = ScriptedModel()
+
+    report = await run_audit(large, model=model, max_usd=0.4)
+
+    assert "Your scope is 19 files" in model.requests_of("planner")[0].opening
+    assert any(name.startswith("part-1/") for name in report.lanes)

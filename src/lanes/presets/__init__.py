@@ -29,7 +29,8 @@ class Kind(Enum):
 _SUFFIXES = {
     Kind.CONTRACT: ".sol .vy .vyi .yul .huff .cairo .move .sw .fc .tact",
     Kind.NATIVE: ".c .h .cc .cpp .cxx .hh .hpp .hxx .inl .m .mm .cu .rs .zig .pyx .s .asm",
-    Kind.TEMPLATE: ".html .htm .jinja .jinja2 .j2 .hbs .handlebars .mustache .ejs .pug .twig .liquid .njk .tmpl .tpl",
+    Kind.TEMPLATE: ".html .htm .jinja .jinja2 .j2 .hbs .handlebars .mustache .ejs .pug .twig .liquid .njk .tmpl .tpl "
+    ".erb .haml .slim .ftl .gohtml",
     Kind.SCRIPT: ".sh .bash .zsh .ps1 .bat .cmd",
     Kind.CONFIGURATION: ".yml .yaml .toml .json .jsonc .json5 .ini .cfg .conf .config .properties .xml .plist .env "
     ".tf .tfvars .hcl .bicep .nix .gradle .mk .cmake .service .dockerfile .txt .mod .csproj",
@@ -67,26 +68,39 @@ class Preset:
         """Whether such flaws are found in a file of this type. Every file fits at least one preset."""
         return _kind(path) in self.kinds
 
+    def is_called_for(self, path: str, text: str) -> bool:
+        """Whether the file fits and also has the words that such flaws rarely come without."""
+        if self.name == "memory-safety" and path.endswith(".rs"):
+            return "unsafe " in text
+        return self.fits(path) and bool(re.search(_CUES.get(self.name, ""), text, re.IGNORECASE))
 
+
+_CUES = {
+    "files-and-requests": r"path|file|upload|redirect|url|open\(|fetch|socket",
+    "cryptography": r"crypt|cipher|hmac|digest|md5|sha-?[12]|hash(?!map|set|code)|random|jwt|tls|ssl|passw|nonce",
+    "signatures": r"recover|signature|permit|merkle|proof|712|nonce|chain_?id|bridge|messenger",
+    "oracles": r"price|oracle|swap|liquid|slippage|collateral|reward|random",
+}
 _CODE = frozenset({Kind.APPLICATION, Kind.NATIVE})
 _CONTRACTS = frozenset({Kind.CONTRACT})
 
+# Related presets stand side by side, because neighbours share a lane when money is short.
 PRESETS: Mapping[str, Preset] = {
     name: Preset(name, summary, frozenset(kinds))
     for name, summary, kinds in (
+        ("memory-safety", "Bounds, lifetimes and integer errors in native code", {Kind.NATIVE}),
         ("injection", "Input that is run as SQL, shell, HTML or code", _CODE | {Kind.TEMPLATE, Kind.SCRIPT}),
+        ("files-and-requests", "Paths, uploads, archives, redirects and outbound requests", _CODE),
         ("access-control", "Authentication, sessions, roles and ownership checks", _CODE),
+        ("business-logic", "Broken rules of the product, races and unbounded work", _CODE),
         ("data-exposure", "Secrets and private data that reach the wrong reader", _CODE | {Kind.TEMPLATE}),
         ("cryptography", "Weak or misused ciphers, hashes, tokens, randomness and TLS", _CODE),
-        ("files-and-requests", "Paths, uploads, archives, redirects and outbound requests", _CODE),
-        ("business-logic", "Broken rules of the product, races and unbounded work", _CODE),
-        ("memory-safety", "Bounds, lifetimes and integer errors in native code", {Kind.NATIVE}),
         ("configuration", "CI workflows, containers, infrastructure and settings", {Kind.CONFIGURATION, Kind.SCRIPT}),
         ("reentrancy", "Contracts: reentrancy, external calls and odd tokens", _CONTRACTS),
         ("contract-access", "Contracts: permissions, initialisers and upgrades", _CONTRACTS),
+        ("signatures", "Contracts: signatures, proofs, replay and cross-chain messages", _CONTRACTS),
         ("arithmetic", "Contracts: rounding, units, shares and accounting", _CONTRACTS),
         ("oracles", "Contracts: prices, slippage, liquidations and incentives", _CONTRACTS),
-        ("signatures", "Contracts: signatures, proofs, replay and cross-chain messages", _CONTRACTS),
     )
 }
 

@@ -1,6 +1,7 @@
 """What an audit would do and cost, before any money is spent."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 
 from ...lanes.limits import CONTEXT_TOKENS, REPLY_TOKENS
 from ...lanes.models.pricing import Nanos, nanos, usd
@@ -14,6 +15,7 @@ from ..extent import characters
 from ..settings import Settings
 from .estimates import PREFIX_TOKENS, TURNS, lane_cost, reading_cost, source_cost, source_tokens, verification_cost
 from .lanes import PART_CHARS
+from .risk import risks
 
 
 class PlannedLane(Record):
@@ -21,6 +23,7 @@ class PlannedLane(Record):
     role: Role
     model: str
     paths: list[str]
+    """The riskiest first."""
     lines: int
     max_turns: int
     max_tool_calls: int
@@ -37,6 +40,8 @@ class Plan(Record):
     offline: bool
     files: int
     lines: int
+    folders: dict[str, int]
+    """Lines in scope by folder, two levels deep, the largest first."""
     lanes: list[PlannedLane]
     max_usd: float
     likely_usd: float
@@ -54,11 +59,14 @@ class Plan(Record):
 
 
 def forecast(assignments: Sequence[Assignment], workspace: Workspace, inventory: Inventory, settings: Settings) -> Plan:
-    lanes, cached = [], set[object]()
+    lanes, cached, risk = [], set[object](), risks(workspace)
     for assignment in assignments:
         part = settings.model_of(assignment), tuple(assignment.source)
-        lanes.append(_planned(assignment, workspace, inventory, settings, cached=part in cached))
+        lanes.append(_planned(assignment, workspace, inventory, settings, risk, cached=part in cached))
         cached.add(part)
+    folders = Counter[str]()
+    for whole in inventory.whole():
+        folders["/".join(whole.path.split("/")[:-1][:2]) or "."] += whole.size
 
     dealt = LineSet(lines for assignment in assignments if assignment.role is Role.HUNT for lines in assignment.source)
     rest = [lines for whole in inventory.whole() for lines in dealt.missing(whole)]
@@ -76,6 +84,7 @@ def forecast(assignments: Sequence[Assignment], workspace: Workspace, inventory:
         offline=settings.offline,
         files=len(inventory.files),
         lines=inventory.lines,
+        folders=dict(folders.most_common()),
         lanes=lanes,
         max_usd=settings.max_usd,
         likely_usd=min(settings.max_usd, usd(first + sweeps)),
@@ -94,7 +103,13 @@ def sweep_cost(settings: Settings, unread_characters: int) -> Nanos:
 
 
 def _planned(
-    assignment: Assignment, workspace: Workspace, inventory: Inventory, settings: Settings, *, cached: bool
+    assignment: Assignment,
+    workspace: Workspace,
+    inventory: Inventory,
+    settings: Settings,
+    risk: Mapping[str, float],
+    *,
+    cached: bool,
 ) -> PlannedLane:
     model, lane = settings.model_of(assignment), assignment.lane
     tariff, size = settings.tariff(model), characters(workspace, assignment.source)
@@ -109,7 +124,7 @@ def _planned(
         name=lane.name,
         role=assignment.role,
         model=model,
-        paths=paths,
+        paths=sorted(paths, key=lambda path: -risk.get(path, 0)),
         lines=sum(lines.size for lines in assignment.source or inventory.whole(paths)),
         max_turns=turns,
         max_tool_calls=calls,

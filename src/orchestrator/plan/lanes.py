@@ -1,6 +1,6 @@
 """Dealing out lanes: breadth first, so that the whole scope is read before any part gets a second lane."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
 from ...errors import SetupError
@@ -13,6 +13,8 @@ from ..extent import characters, to_audit
 from ..settings import Settings
 from .estimates import reading_cost
 from .parts import cut
+from .risk import risks
+from .topics import Topics
 
 PART_CHARS = 120_000
 SMALLEST_PART_CHARS = 8_000
@@ -60,31 +62,24 @@ def plan_lanes(lanes: Sequence[Lane] | None, workspace: Workspace, settings: Set
     if settings.offline:
         return _offline_lanes(workspace)
 
-    money = int(nanos(settings.max_usd) * PLANNED_SHARE)
-    parts = _parts_within(workspace, settings, to_audit(workspace, snapshot.in_scope), money) or [[]]
-    sizes, fitting = [characters(workspace, part) for part in parts], [_presets_for(part, workspace) for part in parts]
+    money, risk = int(nanos(settings.max_usd) * PLANNED_SHARE), risks(workspace)
+    scope = to_audit(workspace, snapshot.in_scope)
+    parts = _parts_within(workspace, settings, scope, money, risk) or [[]]
+    whole = characters(workspace, parts[0]) == characters(workspace, scope)
     with_planner = settings.tier != "quick" and (settings.max_lanes is None or settings.max_lanes > 1)
     most_lanes = len(PRESETS) * len(parts) if settings.max_lanes is None else settings.max_lanes - with_planner
 
-    counts = [1] * len(parts)
-    money -= sum(reading_cost(settings, size) for size in sizes)
-    for _ in PRESETS:
-        for number, size in enumerate(sizes):
-            extra = reading_cost(settings, size, 2) - reading_cost(settings, size)
-            if counts[number] < len(fitting[number]) and extra <= money and sum(counts) < most_lanes:
-                counts[number], money = counts[number] + 1, money - extra
-
+    topics = [Topics.of(part, workspace, risk) for part in parts]
+    counts = _depths([characters(workspace, part) for part in parts], topics, money, most_lanes, settings)
     hunters = [
-        _hunter(_name(number, len(parts), presets, all_presets), presets, part, settings)
-        for number, (part, all_presets, count) in enumerate(zip(parts, fitting, counts, strict=True), 1)
-        for presets in (all_presets[offset::count] for offset in range(count))
+        _hunter(name if whole else f"part-{number}/{name}", presets, part, settings)
+        for number, (part, its_topics, count) in enumerate(zip(parts, topics, counts, strict=True), 1)
+        for name, presets in its_topics.dealt(count)
     ][:most_lanes]
     if not with_planner:
         return _with_shares(hunters, workspace, settings)
     planner = Lane(name="planner", focus=brief("planner"), budget=Budget(max_turns=10, max_tool_calls=40))
-    mapping = Assignment(
-        lane=planner, role=Role.PLAN, source=parts[0] if len(parts) == 1 else [], background=_memory(settings)
-    )
+    mapping = Assignment(lane=planner, role=Role.PLAN, source=parts[0] if whole else [], background=_memory(settings))
     blind = Assignment(lane=Lane(name=BLIND, focus=brief("blind")), source=parts[0], files=_paths(parts[0]))
     return _with_shares([mapping, blind, *hunters], workspace, settings)
 
@@ -93,16 +88,21 @@ def sweep(
     workspace: Workspace, settings: Settings, unread: list[Lines], money: Nanos, names: Iterator[str]
 ) -> list[Assignment]:
     """One lane for each part of `unread` that `money` is likely to buy, and one at least."""
-    parts = _parts_within(workspace, settings, unread, money)
-    lanes = [_hunter(next(names), _presets_for(part, workspace), part, settings, brief("sweep")) for part in parts]
+    risk = risks(workspace)
+    lanes = [
+        _hunter(next(names), Topics.of(part, workspace, risk).fitting, part, settings, brief("sweep"))
+        for part in _parts_within(workspace, settings, unread, money, risk)
+    ]
     return _with_shares(lanes, workspace, settings, money)
 
 
-def _parts_within(workspace: Workspace, settings: Settings, ranges: list[Lines], money: Nanos) -> list[list[Lines]]:
+def _parts_within(
+    workspace: Workspace, settings: Settings, ranges: list[Lines], money: Nanos, risk: Mapping[str, float]
+) -> list[list[Lines]]:
     """The riskiest parts that `money` buys one lane each for, and always the first."""
     size = max(SMALLEST_PART_CHARS, opening_size(settings, settings.model_for(Role.HUNT), money))
     parts: list[list[Lines]] = []
-    for part in cut(workspace, ranges, size):
+    for part in cut(workspace, ranges, size, risk):
         money -= reading_cost(settings, characters(workspace, part))
         if parts and money < 0:
             break
@@ -110,15 +110,16 @@ def _parts_within(workspace: Workspace, settings: Settings, ranges: list[Lines],
     return parts
 
 
-def _presets_for(part: list[Lines], workspace: Workspace) -> list[Preset]:
-    # A change that only deletes files has no lines of its own.
-    paths = _paths(part) or list(workspace.snapshot.changes)
-    return [preset for preset in PRESETS.values() if any(map(preset.fits, paths))]
-
-
-def _name(number: int, parts: int, presets: list[Preset], all_presets: list[Preset]) -> str:
-    topic = "all" if len(presets) == len(all_presets) > 1 else "+".join(preset.name for preset in presets)
-    return topic if parts == 1 else f"part-{number}/{topic}"
+def _depths(sizes: list[int], topics: list[Topics], money: Nanos, most_lanes: int, settings: Settings) -> list[int]:
+    """How many lanes each part gets: one, and then one more in each round while the money lasts."""
+    counts = [1] * len(sizes)
+    money -= sum(reading_cost(settings, size) for size in sizes)
+    for _ in PRESETS:
+        for number, size in enumerate(sizes):
+            extra = reading_cost(settings, size, 2) - reading_cost(settings, size)
+            if counts[number] < len(topics[number].main) and extra <= money and sum(counts) < most_lanes:
+                counts[number], money = counts[number] + 1, money - extra
+    return counts
 
 
 def _hunter(name: str, presets: list[Preset], part: list[Lines], settings: Settings, *lead_in: str) -> Assignment:

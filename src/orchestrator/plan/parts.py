@@ -1,8 +1,9 @@
 """Cutting the scope into parts that are worth reading together, the riskiest first."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
+from math import log2
 from posixpath import dirname
 
 from ...lanes.presets import PRESETS
@@ -10,44 +11,43 @@ from ...tools.lines import Lines
 from ...tools.workspace import Workspace
 from ..extent import characters
 
-LEAD_WEIGHTS = 16, 8, 4, 1, 0
-"""By severity, the worst first. An entry point weighs 2."""
+STRANGER_APPEAL = 0.5
+"""A file with no tie to a part joins it only if it is over four times as risky as any that has one."""
 
-SIBLING_PULL = 2
 MAX_MISSES = 20
+MAX_SIBLINGS = 200
 
 
-def cut(workspace: Workspace, ranges: Iterable[Lines], size: int) -> Iterator[list[Lines]]:
-    """Parts of at most `size` characters. Each grows from the riskiest file left, along its calls and its folder."""
+def cut(workspace: Workspace, ranges: Iterable[Lines], size: int, risk: Mapping[str, float]) -> Iterator[list[Lines]]:
+    """Parts of at most `size` characters. Each grows from the riskiest file left, by risk and by ties to the part."""
     pieces = {piece: length for lines in ranges for piece, length in _split(workspace, lines, size)}
-    risk = _risk(workspace)
     # Contracts and application code get different presets, so they never share a part.
     families: defaultdict[bool, dict[Lines, int]] = defaultdict(dict)
+    by_path, by_folder = defaultdict(list), defaultdict(list)
     for piece in sorted(pieces, key=lambda piece: (-risk[piece.path], piece)):
         families[PRESETS["reentrancy"].fits(piece.path)][piece] = pieces[piece]
-    by_path, by_folder = defaultdict(list), defaultdict(list)
-    for piece in sorted(pieces):
         by_path[piece.path].append(piece)
         by_folder[dirname(piece.path)].append(piece)
 
-    while remaining := [family for family in families.values() if family]:
-        left = max(remaining, key=lambda family: risk[next(iter(family)).path])
-        part, room, misses = list[Lines](), size, 0
-        pull, folders = Counter[Lines](), set[str]()
+    def grow(left: dict[Lines, int]) -> Iterator[Lines]:
+        room, misses, ties, folders = size, 0, Counter[Lines](), set[str]()
         while left and misses < MAX_MISSES:
-            piece = max(pull, key=pull.__getitem__) if pull else next(islice(left, misses % len(left), None))
-            del pull[piece]
-            if part and left[piece] > room:
+            stranger = next(islice(left, misses % len(left), None))
+            appeal = {stranger: STRANGER_APPEAL} | {near: 1 + log2(1 + count) for near, count in ties.items()}
+            piece = max(appeal, key=lambda piece: appeal[piece] * risk[piece.path])
+            del ties[piece]
+            if room < size and left[piece] > room:
                 misses += 1
                 continue
             room -= left.pop(piece)
-            part.append(piece)
-            pull.update(near for path in _called_files(workspace, piece) for near in by_path[path] if near in left)
+            yield piece
+            ties.update(near for path in _called_files(workspace, piece) for near in by_path[path] if near in left)
             if (folder := dirname(piece.path)) not in folders:
                 folders.add(folder)
-                siblings = islice((near for near in by_folder[folder] if near in left), 200)
-                pull.update(dict.fromkeys(siblings, SIBLING_PULL))
-        yield sorted(part)
+                ties.update(islice((near for near in by_folder[folder] if near in left), MAX_SIBLINGS))
+
+    while remaining := [family for family in families.values() if family]:
+        yield sorted(grow(max(remaining, key=lambda family: risk[next(iter(family)).path])))
 
 
 def _split(workspace: Workspace, lines: Lines, size: int) -> Iterator[tuple[Lines, int]]:
@@ -65,20 +65,6 @@ def _split(workspace: Workspace, lines: Lines, size: int) -> Iterator[tuple[Line
             start, length = number, 0
         length += line
     yield Lines(lines.path, start, lines.end), length
-
-
-def _risk(workspace: Workspace) -> defaultdict[str, float]:
-    """Leads and entry points, discounted for size so that a long file does not lead by length alone."""
-    weight = Counter[str]()
-    for lead in workspace.leads:
-        weight[lead.path] += LEAD_WEIGHTS[lead.severity.rank]
-    for entry in workspace.index.entry_points:
-        weight[entry.path] += 2
-    risk = defaultdict[str, float](float)
-    for source in workspace.snapshot.in_scope:
-        is_code = bool(workspace.index.functions(source.path))
-        risk[source.path] = is_code + weight[source.path] / (100 + source.line_count) ** 0.5
-    return risk
 
 
 def _called_files(workspace: Workspace, piece: Lines) -> list[str]:

@@ -1,0 +1,76 @@
+"""How much each file deserves an auditor's attention. It decides the order and depth of reading, never the scope."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from posixpath import dirname
+
+from ...tools.index import Definition
+from ...tools.repository import Source, is_code
+from ...tools.workspace import Workspace
+
+PLAIN_CODE = 1.0
+"""The risk of product code that shows no sign of danger. Whatever only supports the product stands below it."""
+
+LEAD_WEIGHTS = 3, 2, 1, 0.25, 0
+"""By severity, the worst first."""
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_SENSITIVE = re.compile(
+    r"""(
+        o?auth[nz]? | authenticat\w+ | authori[sz]\w+ | login | signin | signup | session | token | passw(or)?d
+        | permission | acl | admin | security | saml | sso | sasl | ldap | jwt | csrf | cors | cookie | (en|de)?crypto?
+        | upload | download | attachment | webhook | redirect | saniti[sz]\w+ | (de|un)seriali[sz]\w+ | multipart
+        | parser? | decoder? | proto(col)? | packet | exec | payment | refund | withdraw
+        | controller | route | router | endpoint | middleware | api | rpc | server
+    )s?""",
+    re.VERBOSE,
+)
+_SUPPORT = re.compile(
+    r"""^(scripts?|tools|contrib|hack|deploy(ments?)?|buildsrc|\.\w+)/
+    | (^|/)(examples?|samples?|demos?|bench(es|marks?)?|jmh|(\w+_)?migrations?|migrate|seeds?|[\w-]*docs)/
+    | (^|/)test[^/]*$ | ^hardhat | \.config\.[cm]?[jt]s$""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_BROWSER = re.compile(r"\.([jt]sx|vue|svelte)$|(^|/)(static|assets|public)/.*\.[jt]s$")
+_LICENCE = re.compile(r"(^|/)(libs?|extern(als?)?)/[^/]+/(licen[cs]e|copying)[^/]*$", re.IGNORECASE)
+
+
+def risks(workspace: Workspace) -> dict[str, float]:
+    """For each file in scope. Every sign has a ceiling, so that no noisy rule or long file can take the lead alone."""
+    leads = defaultdict[str, dict[str | None, float]](dict)
+    for lead in workspace.leads:
+        worst = leads[lead.path]
+        worst[lead.cwe] = max(worst.get(lead.cwe, 0), LEAD_WEIGHTS[lead.severity.rank])
+    entries = Counter(entry.path for entry in workspace.index.entry_points)
+    borrowed = tuple(f"{dirname(path)}/" for path in workspace.snapshot.sources if _LICENCE.search(path))
+
+    def risk(source: Source) -> float:
+        path, functions = source.path, workspace.index.functions(source.path)
+        flagged = min(3, sum(leads[path].values()))
+        if not (functions or is_code(path)) or _only_declares(source, functions):
+            return 0.2 + flagged / 2
+        signs = PLAIN_CODE + flagged + min(3, entries[path] ** 0.5) + _sensitivity(path, functions)
+        if _SUPPORT.search(path) or path.startswith(borrowed):
+            return signs / 8
+        return max(PLAIN_CODE, signs / 2) if _BROWSER.search(path) and not entries[path] else signs
+
+    return {source.path: risk(source) for source in workspace.snapshot.in_scope}
+
+
+def _sensitivity(path: str, functions: Sequence[Definition]) -> float:
+    """From 0 to 4, by names. They tell where outsiders get in even when the index knows none of the framework."""
+    folder, _, name = path.rpartition("/")
+    named = sum(_is_sensitive(function.name) for function in functions)
+    return float(_is_sensitive(folder) + _is_sensitive(name.partition(".")[0]) + min(2, named**0.5 / 1.5))
+
+
+def _is_sensitive(name: str) -> bool:
+    return any(_SENSITIVE.fullmatch(word.lower()) for word in _WORD.findall(name))
+
+
+def _only_declares(source: Source, functions: Sequence[Definition]) -> bool:
+    """Whether it is a header or an interface, with no function's body."""
+    return source.path.endswith((".h", ".hpp", ".d.ts", ".sol")) and not any(
+        "}" in source.lines[function.end_line - 1] for function in functions
+    )
