@@ -20,10 +20,19 @@ TRACE_HOLES = "trace.jsonl lacks some turns, as after a kill, so their times and
 class Gap(NamedTuple):
     """Things that the audit left out or saw only in part, all for one reason."""
 
-    heading: str
+    noun: str
+    standing: str
     names: Sequence[str]
-    serious: bool = False
-    """It limits the audit of code that is in scope."""
+    reason: str = ""
+
+    @property
+    def heading(self) -> str:
+        return f"{count(len(self.names), self.noun)} {self.standing}{f' ({self.reason})' if self.reason else ''}"
+
+    @property
+    def serious(self) -> bool:
+        """It limits the audit of code that is in scope."""
+        return not self.reason
 
 
 def status(report: Report) -> str:
@@ -71,7 +80,7 @@ def tally(report: Report) -> str:
 
 
 def bill(report: Report) -> str:
-    spent = f"{dollars(report.cost_usd)} of {dollars(report.max_usd)}"
+    spent = "No cost" if report.offline else f"{dollars(report.cost_usd)} of {dollars(report.max_usd)}"
     if report.unconfirmed_usd:
         spent += f" (and up to {dollars(report.unconfirmed_usd)} unconfirmed)"
     return f"{spent}, {count(len(report.lanes), 'lane')}, {duration(report.seconds)}"
@@ -81,7 +90,7 @@ def gaps(report: Report) -> Iterator[Gap]:
     coverage = report.coverage
     unread = [
         f"{path} ({file.lines - file.lines_read:,} of {count(file.lines, 'line')})"
-        for path, file in coverage.files.items()
+        for path, file in sorted(coverage.files.items(), key=lambda item: item[1].lines_read - item[1].lines)
         if file.lines_read < file.lines
     ]
     limited = [f"{name} ({lane.reason})" for name, lane in report.lanes.items() if lane.ending is Ending.WRAPPED_UP]
@@ -96,11 +105,11 @@ def exclusions(scope: "Coverage | Plan") -> Iterator[Gap]:
     yield from _serious("import", "not resolved", scope.unresolved_imports)
     for what, groups in (("out of scope", scope.out_of_scope), ("ignored", scope.ignored)):
         for reason, paths in groups.items():
-            yield Gap(f"{count(len(paths), 'path')} {what} ({one_line(reason)})", paths)
+            yield Gap("path", what, paths, one_line(reason))
 
 
 def _serious(noun: str, what: str, names: Sequence[str]) -> list[Gap]:
-    return [Gap(f"{count(len(names), noun)} {what}", names, serious=True)] if names else []
+    return [Gap(noun, what, names)] if names else []
 
 
 def details(finding: Finding) -> list[tuple[str, str]]:

@@ -1,4 +1,5 @@
 import json
+import re
 import stat
 
 import pytest
@@ -59,8 +60,8 @@ def test_what_was_left_out_is_counted_and_named(show, make_report):
 
     for words in ("1 file not parsed", "deep.py (the parser crashed)", "forge-std", "slow (30 turns)"):
         assert words in text
-    assert "2 paths ignored (binary)" in text
-    assert "1 path out of scope (test)" in text
+    assert re.search(r"2 paths ignored\W+binary", text)
+    assert re.search(r"1 path out of scope\W+test", text)
 
 
 def test_an_empty_diff_says_that_there_was_nothing_to_read(show, make_report):

@@ -7,7 +7,7 @@ import pytest
 from rich.console import Console
 
 from laneaudit import load_turns, plan_audit, run_audit
-from laneaudit.reports import print_plan, print_trace
+from laneaudit.reports import print_plan, print_trace, render
 from laneaudit.testing import ScriptedModel, answers, calls, refuses, reports
 
 FILES = {"orders.py": "def total(order):\n    return eval(order.formula)\n", "logo.png": b"\x89PNG\r\n\x1a\n\0\0"}
@@ -60,7 +60,7 @@ async def test_a_plan_shows_its_lanes_costs_and_what_it_leaves_out(make_repo):
 
     assert text.startswith("Plan for repo: 2 lines in 1 file")
     assert all(f"${lane.worst_usd:,.2f} {lane.model} {lane.name}" in text for lane in plan.lanes)
-    assert "1 path ignored (binary)" in text
+    assert "1 path ignored: binary (1)" in text
     assert f"Likely ${plan.likely_usd:.2f}" in text
     assert "Cap $10.00" in text
     assert "likely to buy all of the scope" in text
@@ -73,3 +73,21 @@ async def test_a_plan_says_when_it_will_fall_short_of_a_full_audit(make_repo, op
     plan = await plan_audit(make_repo(FILES), **options)
 
     assert words in printed(lambda console: print_plan(plan, console))
+
+
+async def test_a_plan_names_the_riskiest_files_of_a_part_and_where_the_bulk_of_the_scope_is(make_repo):
+    files = {f"web/ui/view{n}.py": "x = 1\n" * 3_000 for n in range(3)} | {"api/login.py": "x = 1\n" * 1_000}
+
+    plan = await plan_audit(make_repo(files), tier="quick", max_usd=0.1)
+
+    text = printed(lambda console: print_plan(plan, console))
+    assert "lane api/login.py" in text
+    assert "Largest web/ui (90%), api (10%)" in text
+
+
+async def test_the_files_with_the_most_unread_lines_are_named_first(make_repo):
+    repo = make_repo({".tool.yml": "a: 1\n", "orders.py": "x = 1\n" * 50})
+
+    report = await run_audit(repo, ["injection"], model=ScriptedModel(refuses()))
+
+    assert "unread lines: orders.py (50 of 50 lines), .tool.yml" in render(report, "text")

@@ -1,6 +1,7 @@
 """A report in the manner of a compiler's diagnostics."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from rich.cells import cell_len
 from rich.console import Console
@@ -107,4 +108,8 @@ def left_out(gaps: Sequence[wording.Gap], width: int) -> Iterator[Line]:
     for gap in gaps:
         if gap.serious:
             yield from wrapped(f"{gap.heading}: {wording.some(gap.names, _NAMES)}", width, "  - ")
-    yield from wrapped(", ".join(gap.heading for gap in gaps if not gap.serious), width, "  - ", "dim")
+    for standing, group in groupby((gap for gap in gaps if not gap.serious), lambda gap: gap.standing):
+        largest = sorted(group, key=lambda gap: -len(gap.names))
+        total = wording.count(sum(len(gap.names) for gap in largest), "path")
+        reasons = ", ".join(f"{gap.reason} ({len(gap.names):,})" for gap in largest)
+        yield from wrapped(f"{total} {standing}: {reasons}", width, "  - ", "dim")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from rich.console import Console
@@ -28,27 +29,38 @@ def _plan(plan: "Plan", width: int) -> Iterator[Line]:
     for warning in plan.warnings:
         yield from wrapped(one_line(warning), width, "  - ", "yellow")
     if plan.lanes:
-        yield from (BLANK, *_lanes(plan))
+        yield from (BLANK, *_lanes(plan, width))
     yield from left_out(list(wording.exclusions(plan)), width)
     yield BLANK
     for label, text, style in _forecast(plan):
         yield from wrapped(text, width, f"{label:<12}", style, "bold")
 
 
-def _lanes(plan: "Plan") -> Iterator[Line]:
-    """Names go last, because they can be long."""
-    rows = [["files", "lines", "turns", "calls", "likely", "worst", "model", "lane"]]
-    for lane in plan.lanes[:_LANES]:
+def _lanes(plan: "Plan", width: int) -> Iterator[Line]:
+    """Names go last, because they can be long. Lanes that read the same files stand under the riskiest of them."""
+    lanes, rows = plan.lanes[:_LANES], [["files", "lines", "turns", "calls", "likely", "worst", "model", "lane"]]
+    for lane in lanes:
         sizes = [f"{size:,}" for size in (len(lane.paths), lane.lines, lane.max_turns, lane.max_tool_calls)]
         costs = [f"${cost:,.2f}" for cost in (lane.likely_usd, lane.worst_usd)]
         rows.append([*sizes, *costs, one_line(lane.model), one_line(lane.name)])
     *widths, model_width, _ = (max(map(len, column)) for column in zip(*rows, strict=True))
-    for number, (*figures, model, name) in enumerate(rows):
-        style = "" if number else "dim"
+
+    def row(cells: list[str], style: str = "") -> Line:
+        *figures, model, name = cells
         numbers = "".join(f"  {figure:>{width}}" for figure, width in zip(figures, widths, strict=True))
-        yield [(numbers, style), (f"  {model:<{model_width}}  ", "dim"), (name, style)]
+        return [(numbers, style), (f"  {model:<{model_width}}  ", "dim"), (name, style)]
+
+    yield row(rows[0], "dim")
+    for paths, group in groupby(zip(lanes, rows[1:], strict=True), lambda pair: pair[0].paths):
+        heading = "The whole scope" if len(paths) == plan.files else wording.some(paths, 2, _tail)
+        yield from wrapped(heading, width, "", "cyan")
+        yield from (row(cells) for _, cells in group)
     if len(plan.lanes) > _LANES:
         yield [(f"  and {len(plan.lanes) - _LANES:,} more, which --format json lists", "dim")]
+
+
+def _tail(path: str) -> str:
+    return one_line("/".join(path.split("/")[-2:]))
 
 
 def _forecast(plan: "Plan") -> Iterator[tuple[str, str, str]]:
@@ -65,3 +77,5 @@ def _forecast(plan: "Plan") -> Iterator[tuple[str, str, str]]:
     else:
         remedy = f"For a complete audit, pass --max-usd {math.ceil(plan.usd_for_all)} or narrow the scope."
         yield "Coverage", f"The cap is likely to buy {plan.percent_covered:g}% of the scope. {remedy}", "yellow"
+        shares = [f"{folder} ({lines / plan.lines:.0%})" for folder, lines in plan.folders.items() if lines]
+        yield "Largest", wording.some(shares, 5), ""
