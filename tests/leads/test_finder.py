@@ -75,3 +75,26 @@ def test_broken_code_is_still_scanned_and_leads_stay_within_their_files(leads_in
     for lead in leads_in(files):
         assert lead.rule != "code/unscanned"
         assert 1 <= lead.start_line <= lead.end_line <= files[lead.path].count("\n")
+
+
+def test_what_only_looks_like_a_credential_is_no_lead(leads_in):
+    leads = leads_in(
+        {
+            "api.js": 'fetch(url, {credentials: "same-origin"});\nconst codes = {BadCredentials: "BAD_CREDENTIALS"};\n',
+            "routes.rb": 'get "/forgot_password" => "login#forgot"\nself.token = "#{now}-#{random}"\n',
+            "views.go": 'package views\n\nconst tmplPassword = "user/settings/password"\n',
+            "Cargo.toml": 'rpassword = "7.5.4"\n',
+            "compose.yml": "- DB_PASSWORD=${DB_PASSWORD:?err}\n",
+            "keys.py": 'SECRET = "wJalrXUtn/FEMIbPxRfi"\n',
+        }
+    )
+
+    assert [lead.path for lead in leads] == ["keys.py"]
+
+
+def test_a_decorator_that_admits_only_some_callers_counts_as_a_check(leads_in):
+    view = '@app.route("/admin/reset", methods=["POST"])\n{}def reset():\n    db.drop_all()\n'
+
+    leads = leads_in({"open.py": view.format(""), "shut.py": view.format("@admins_only\n")})
+
+    assert {lead.path for lead in leads if lead.cwe == "CWE-306"} == {"open.py"}

@@ -141,3 +141,18 @@ def test_a_file_that_is_not_sarif_is_refused_by_name(snapshot, tmp_path, text):
 
     with pytest.raises(SetupError, match=r"in\.sarif"):
         read_sarif(tmp_path / "in.sarif", snapshot)
+
+
+def test_a_linter_that_calls_everything_an_error_and_gives_templates_still_reads_well(read):
+    template = {"text": "Insecure hash in `{library}`"}
+    rule = {
+        "id": "S324",
+        "shortDescription": template,
+        "help": template,
+        "fullDescription": {"text": "## References\n- CWE-328"},
+        "properties": {"problem.severity": "error"},
+    }
+
+    [lead] = read(result(ruleId="S324", level="error"), tool={"driver": {"rules": [rule]}})
+
+    assert (lead.title, lead.recommendation, lead.severity, lead.cwe) == ("Bad", "", "medium", "CWE-328")

@@ -21,6 +21,7 @@ MAX_TITLE_CHARS = 200
 MAX_TEXT_CHARS = 2_000
 _BY_LEVEL = {"error": Severity.HIGH, "note": Severity.LOW, "none": Severity.INFO}
 _BY_SCORE = {9.0: Severity.CRITICAL, 7.0: Severity.HIGH, 4.0: Severity.MEDIUM, 0.1: Severity.LOW}
+_SLOT = re.compile(r"\{\w*\}")
 
 _Level = Annotated[Literal["", "none", "note", "warning", "error"], BeforeValidator(lambda v: str(v).strip().lower())]
 
@@ -210,7 +211,9 @@ def _lead(result: _Result, rule: _Rule, source: Source, region: _Region) -> Lead
     last = max(1, source.line_count)
     start = min(last, max(1, region.start_line or source.text.count("\n", 0, max(0, region.char_offset)) + 1))
     message = _message(result.message, rule) or rule.full_description.text
-    title = (rule.short_description.text.strip() or message.strip() or rule.id or "Analyzer result").partition("\n")[0]
+    # Some analyzers describe a rule by the template of its messages.
+    summary = "" if _SLOT.search(rule.short_description.text) else rule.short_description.text.strip()
+    title = (summary or message.strip() or rule.id or "Analyzer result").partition("\n")[0]
     cwe = _cwe(result, rule)
     return Lead(
         path=source.path,
@@ -219,7 +222,7 @@ def _lead(result: _Result, rule: _Rule, source: Source, region: _Region) -> Lead
         rule=rule.id[:MAX_TITLE_CHARS] or "sarif",
         title=title[:MAX_TITLE_CHARS],
         description=(message or title)[:MAX_TEXT_CHARS],
-        recommendation=rule.help.text[:MAX_TEXT_CHARS],
+        recommendation="" if rule.help == rule.short_description else rule.help.text[:MAX_TEXT_CHARS],
         severity=_severity(result, rule),
         cwe=cwe,
         topic=_topic(cwe, source.path),
@@ -238,15 +241,20 @@ def _severity(result: _Result, rule: _Rule) -> Severity:
         return next((severity for floor, severity in _BY_SCORE.items() if float(stated) >= floor), Severity.INFO)
     if stated in list(Severity):
         return Severity(stated)
+    # A rule that states this and no score is a linter's: "error" means that it fails a build, whatever the harm.
+    if rule.properties.get("problem.severity") == "error":
+        return Severity.MEDIUM
     return _BY_LEVEL.get(result.level or rule.default_configuration.level, Severity.MEDIUM)
 
 
 def _cwe(result: _Result, rule: _Rule) -> str | None:
-    """Analyzers give it as a taxon, a tag (`external/cwe/cwe-089`, `CWE-89: ...`) or a property."""
+    """Analyzers give it as a taxon, a tag (`external/cwe/cwe-089`, `CWE-89: ...`), a property or a reference."""
     taxa = [*result.taxa, *(relationship.target for relationship in rule.relationships)]
     mentions = [f"{taxon.tool_component.name}-{taxon.id}" for taxon in taxa]
     mentions += [f"cwe-{owner.properties.get('cwe')} {owner.properties.get('tags')}" for owner in (result, rule)]
-    found = re.search(r"(?i)\bcwe[-_: ]?0*([1-9][0-9]{0,3})\b", " ".join([*mentions, rule.id]))
+    found = re.search(
+        r"(?i)\bcwe[-_: ]?0*([1-9][0-9]{0,3})\b", " ".join([*mentions, rule.id, rule.full_description.text])
+    )
     return found and f"CWE-{found[1]}"
 
 
