@@ -80,3 +80,22 @@ cache.get("key", () => {});
         "POST /pay": ("route POST /pay", ("requireLogin",)),
         "one": ("@Get(':id')", ("@UseGuards(Auth)", "@Get(':id')")),
     }
+
+
+def test_procedures_and_route_modules_are_entry_points(index_of):
+    index = index_of({
+        "api.ts": """
+export const refund = signedInProcedure.use(limit).input(Refund).mutation(async ({ input }) => {});
+export const api = router({ list: t.procedure.query(() => []), total: adminProcedure.query(total) });
+function total() {}
+const rows = db.query(() => {});
+""",
+        "app/routes/orders.tsx": "export async function loader() {}\nfunction helper() {}",
+    })  # fmt: skip
+
+    assert {d.name: (d.entry, *d.guards) for d in index.entry_points} == {
+        "refund": ("tRPC mutation", "signedInProcedure", "use(limit)", "input(Refund)"),
+        "list": ("tRPC query", "t.procedure"),
+        "total": ("tRPC query", "adminProcedure"),
+        "loader": ("route loader",),
+    }

@@ -104,3 +104,15 @@ class Orders {
         "pay": ("route POST /orders/{id}", "#[Route('/{id}', methods: ['POST'])]", "#[IsGranted('ROLE_ADMIN')]"),
     }
     assert index.find("pay")[0].signature == "public function pay(int $id): Response"
+
+
+def test_public_methods_of_a_controller_are_entry_points_unless_the_framework_lists_its_routes(index_of):
+    members = "{ function __construct() {} public function save() {} private function check() {} }"
+    index = index_of(
+        {
+            "Task.php": f"<?php class TaskController {members}",
+            "User.php": rf"<?php namespace App\Http\Controllers; class UserController {members}",
+        }
+    )
+
+    assert [(d.path, d.name) for d in index.entry_points] == [("Task.php", "save")]

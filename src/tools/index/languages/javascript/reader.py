@@ -1,7 +1,6 @@
 """JavaScript and TypeScript, with JSX."""
 
 import re
-from typing import NamedTuple
 
 from tree_sitter import Node
 
@@ -10,6 +9,7 @@ from ...definitions import FUNCTIONS
 from ...facts import Expression
 from ...reader import TYPES, child, children, quoted, text
 from .expressions import FUNCTION_LITERALS, Expressions
+from .procedures import KINDS, Handler, procedure
 from .resolver import EXPORT, WHOLE
 
 _VERBS = ("get", "post", "put", "patch", "delete", "head", "options", "all")
@@ -29,21 +29,16 @@ _PASSED = frozenset({"identifier", "member_expression"})
 _TRACKED = _PASSED | {"this", "new_expression"}
 
 
-class _Handler(NamedTuple):
-    route: str
-    guards: list[str]
-
-
 class JavaScriptReader(Expressions):
     def begin(self, root: Node) -> None:
         super().begin(root)
-        self._handlers: dict[int, _Handler] = {}
+        self._handlers: dict[int, Handler] = {}
         self._suppliers: dict[int, tuple[Expression, int]] = {}
         """For the byte at which a lambda starts, the callee that it is passed to, and as which argument."""
 
     def on_function(self, node: Node) -> None:
         holder = _holder(node) if node.type in FUNCTION_LITERALS else node
-        route, middleware = self._handlers.get(node.start_byte) or ("", [])
+        route, entry, middleware = self._handlers.get(node.start_byte) or ("", "", [])
         name = self._name(node, holder) or route
         spelled = name if isinstance(name, str) else text(name)
         kind = "constructor" if spelled == "constructor" else "function" if name else "lambda"
@@ -55,7 +50,7 @@ class JavaScriptReader(Expressions):
             spelled[1:-1] if spelled.startswith(("'", '"')) else name,
             first=first or holder,
             guards=guards + middleware,
-            entry=f"route {route}" if route else self._entry(node, spelled, guards) if name else "",
+            entry=entry or (self._entry(node, spelled, guards) if name else ""),
             signature=self.header(holder or node, body) if name else None,
         )
         if holder == node or self.outlines[outer].kind == "extension":
@@ -111,6 +106,8 @@ class JavaScriptReader(Expressions):
             return decorator
         if self.scope == 0:
             if name.lower() in _VERBS and name.isupper():
+                return f"route {name}"
+            if name in ("loader", "action") and "routes/" in self.path:
                 return f"route {name}"
             if name in ("main", "handler") or (name == "default" and "/api/" in self.path):
                 return "main" if name == "main" else "request handler"
@@ -248,6 +245,12 @@ class JavaScriptReader(Expressions):
             return
         if isinstance(callee, tuple) and callee[0] == "member" and callee[2] in (*_VERBS, "use"):
             self._route(function, callee[2], list(given))
+        kind = text(function.child_by_field_name("property"))
+        if kind in KINDS and given and (handler := procedure(node, kind)):
+            if given[0].type in FUNCTION_LITERALS:
+                self._handlers[given[0].start_byte] = handler
+            else:
+                self.route(function, self.expression(given[0]), handler.entry, handler.guards)
         for position, argument in enumerate(given):
             if argument.type in FUNCTION_LITERALS:
                 self._suppliers[argument.start_byte] = (callee, position)
@@ -266,7 +269,7 @@ class JavaScriptReader(Expressions):
         handler: Node | None = given[-1]
         while handler:
             if handler.type in FUNCTION_LITERALS:
-                self._handlers[handler.start_byte] = _Handler(route, guards)
+                self._handlers[handler.start_byte] = Handler(route, f"route {route}", guards)
                 return
             inner = child(handler.child_by_field_name("arguments"), *FUNCTION_LITERALS, *_PASSED, "call_expression")
             if not inner:

@@ -16,6 +16,7 @@ _STRINGS = ("string", "encapsed_string")
 _LAMBDAS = ("anonymous_function", "arrow_function")
 _VERB = re.compile(r"get|post|put|patch|delete|options|any|match")
 _ROUTER = re.compile(r"[\w\\]*Route::|\$(app|router|route|routes|group)->")
+_LISTS_ROUTES = re.compile(rb"Illuminate|Symfony|Http\\Controllers")
 _RESOURCE = ("index", "create", "store", "show", "edit", "update", "destroy")
 _DOCUMENTED = re.compile(r"@(var|return|param|property(?:-read)?) +\??([\w\\]+)(\[\])?\S* *(\$\w+)?")
 _NO_CLASS = frozenset({"mixed", "object", "callable", "iterable", "null", "void", "never", "false"})
@@ -126,15 +127,22 @@ class PhpReader(NominalReader):
         guards = written((one for group in children(attributes) for one in children(group)), "#[{}]")
         if comment and comment.is_extra:
             guards += map(quoted, re.findall(r"@(?:Route|IsGranted|Security)\(.*\)", text(comment)))
+        visibility = text(child(node, "visibility_modifier"))
         self.open(
             node,
             kind,
             name,
             guards=guards,
-            entry=entry_of(guards, self.outline.guards) if kind == "function" else "",
-            visibility=text(child(node, "visibility_modifier")),
+            entry=entry_of(guards, self.outline.guards) or self._action(node, visibility) if kind == "function" else "",
+            visibility=visibility,
             signature=self.signature(node, node.child_by_field_name("body"), [attributes] if attributes else []),
         )
+
+    def _action(self, method: Node, visibility: str) -> str:
+        """Most frameworks route to a controller's public methods by name. Laravel and Symfony list their routes."""
+        public = visibility in ("", "public") and not text(method.child_by_field_name("name")).startswith("_")
+        by_name = self.outline.name.endswith("Controller") and not _LISTS_ROUTES.search(self.source)
+        return "controller action" if public and by_name else ""
 
     def on_class(self, node: Node) -> None:
         name = node.child_by_field_name("name")
