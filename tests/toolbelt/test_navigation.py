@@ -223,3 +223,26 @@ async def test_decorators_and_middleware_are_shown_as_guards(lane_with):
     assert re.search(r"Guard role, guards\.py:1.*has_role", decorated, re.DOTALL)
     assert "unrelated" not in decorated
     assert re.search(r"Guard .*signedIn.*req\.user", await lane("investigate_method", name="show"), re.DOTALL)
+
+
+async def test_an_outline_says_shared_guards_once_so_that_the_odd_one_stands_out(lane_with):
+    filters = "".join(f"  before_action :prepare_something_number_{n}\n" for n in range(9))
+    actions = "".join(f"  def {name}\n  end\n" for name in ("index", "show", "destroy"))
+    filters += "  before_action :require_admin, only: [:destroy]\n"
+    code = f"class OrdersController < ApplicationController\n{filters}{actions}end\n"
+    lane = lane_with({"app/controllers/orders_controller.rb": code})
+
+    rows = (await lane("get_skeleton", path="app/controllers/orders_controller.rb")).split("\n")
+
+    assert re.match(" Every entry point .*number_8", rows[1])
+    assert ["require_admin" in row for row in rows[-3:]] == [False, False, True]
+
+
+async def test_a_search_shows_code_first_and_leaves_minified_files_for_the_next_page(lane_with):
+    lane = lane_with({".ci.yml": "token: 1\n", "bundle.js": "var token=1;" * 900, "views.py": "token = 1\n"})
+
+    first, second = await lane.pages("search_code", pattern="token")
+
+    assert re.findall(r"^File (\S+)", first, re.MULTILINE) == ["views.py", ".ci.yml"]
+    assert "1 more matches in minified files" in first
+    assert second.startswith("File bundle.js")

@@ -166,3 +166,31 @@ async def test_a_huge_removal_does_not_keep_the_lines_around_it_from_being_read(
 
     assert "more removed lines: read_file with before_change=true" in await lane("read_file", path="a.yml")
     assert list(lane.seen) == [Lines("a.yml", 1, 2)]
+
+
+async def test_the_opening_spends_nothing_on_repeated_licences_or_other_files_imports(lane_with):
+    licence = "/*\n * Copyright the authors.\n *\n * Licensed to all.\n */\n"
+    files = {f"{name}.sol": f'{licence}import "@{name}/T.sol";\n' for name in "ABC"}
+    lane = lane_with(files)
+
+    text = opening(lane.workspace, [Lines("A.sol", 1, 6), Lines("B.sol", 1, 6)], lane.scope)
+
+    assert text.count("Copyright") == 1
+    assert '[lines 1-5 are the same licence comment as above]\n6\timport "@B/T.sol";' in text
+    assert "  @A/T.sol, @B/T.sol\n" in text
+
+
+async def test_a_map_spends_its_rows_on_the_folders_that_hold_the_code(lane_with):
+    files = {f"lib/small{n}/a.yml": "a: 1\n" for n in range(90)} | {"lib/server/a.yml": "a: 1\n" * 20_000}
+    lane = lane_with(files)
+
+    text = opening(lane.workspace, [], lane.scope)
+
+    assert "  lib/** 90 files, 90 lines besides those below\n  lib/server/ 1 file" in text
+
+
+async def test_a_short_stretch_is_shown_again_when_asked_for(long_file):
+    lane = long_file.afresh()
+    first = await lane("read_file", path="settings.yml", start_line=10, end_line=60)
+
+    assert await lane("read_file", path="settings.yml", start_line=10, end_line=60) == first

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, groupby
 from threading import Lock
 from typing import Any, NamedTuple, Self
 from weakref import WeakKeyDictionary
@@ -12,10 +12,11 @@ import re2
 from anyio.from_thread import check_cancelled
 
 from ...errors import ToolError
-from ..repository import Snapshot, Source, Standing
+from ..repository import Snapshot, Source, Standing, is_code
 from .page import remark
 
 BLOCK_CHARS = 1_000_000
+BUNDLE_LINE_CHARS = 250
 MAX_PROGRAM_SIZE = 5_000
 """Matching cannot be stopped within a block, and at its worst it takes a step for each byte and instruction."""
 
@@ -94,14 +95,24 @@ class Corpus:
             yield from block.hits(pattern, wanted)
 
 
-_corpora: WeakKeyDictionary[Snapshot, tuple[Corpus, Corpus]] = WeakKeyDictionary()
+_corpora: WeakKeyDictionary[Snapshot, list[Corpus]] = WeakKeyDictionary()
 _building = Lock()
 
 
-def corpora(snapshot: Snapshot) -> tuple[Corpus, Corpus]:
-    """The files in scope, and the project's other readable files. Built once for all lanes."""
+def corpora(snapshot: Snapshot) -> list[Corpus]:
+    """The project's files in the order that matters: the scope first, code before the rest, bundles last."""
+    # Built once for all lanes.
     with _building:
         if snapshot not in _corpora:
-            others = (source for source in snapshot.sources.values() if source.standing is not Standing.IN_SCOPE)
-            _corpora[snapshot] = Corpus(snapshot.in_scope), Corpus(others)
+            _corpora[snapshot] = [
+                Corpus(files) for _, files in groupby(sorted(snapshot.sources.values(), key=_rank), _rank)
+            ]
         return _corpora[snapshot]
+
+
+def is_bundle(source: Source) -> bool:
+    return source.standing is not Standing.IN_SCOPE and len(source.text) > BUNDLE_LINE_CHARS * source.line_count
+
+
+def _rank(source: Source) -> tuple[bool, bool, bool]:
+    return is_bundle(source), source.standing is not Standing.IN_SCOPE, not is_code(source.path)

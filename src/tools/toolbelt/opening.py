@@ -1,5 +1,6 @@
 """What a lane is shown of the repository before its focus."""
 
+import re
 from collections.abc import Iterator, Sequence, Set
 
 from ..lines import Lines
@@ -10,6 +11,9 @@ from .page import counted, numbered, remark, removed_rows
 
 MAP_ROWS = 40
 MAX_NAMES = 30
+
+_LEADING_COMMENT = re.compile(r"/\*(?:[^*]|\*(?!/))*+\*/\n|(?:(?://|# |#(?=\n))[^\n]*\n)++")
+_LICENCE = re.compile(r"licen[cs]e|copyright", re.IGNORECASE)
 
 
 def opening(workspace: Workspace, source: Sequence[Lines], scope: Set[str]) -> str:
@@ -23,19 +27,35 @@ def opening(workspace: Workspace, source: Sequence[Lines], scope: Set[str]) -> s
         rows.append("This is the audit of a change: `+` marks the lines that it adds and `-` those that it removes.")
     rows += _code(snapshot, source) if source else _map(workspace, scope)
     rows += _deleted([change for _, change in sorted(snapshot.changes.items()) if change.deleted])
-    if missing := workspace.index.unresolved_imports:
-        rows += ["These imports lead to no file here, so their code cannot be read:", _names(sorted(missing))]
+    texts = [snapshot.source(path).text for path in {lines.path for lines in source}]
+    if missing := [name for name in workspace.index.unresolved_imports if not texts or any(name in t for t in texts)]:
+        rows += [
+            "These imports lead to no file here, so their code cannot be read:",
+            _names(sorted(missing, key=lambda name: (name.startswith("."), name))),
+        ]
     return "\n".join([*rows, "End of repository data"])
 
 
 def _code(snapshot: Snapshot, source: Sequence[Lines]) -> Iterator[str]:
+    licences: set[str] = set()
     for path, start, end in source:
         file = snapshot.source(path)
         end = min(end, file.line_count)
         whole = start == 1 and end == file.line_count
         yield remark(f"File {path}, whole" if whole else f"File {path}, lines {start}-{end} of {file.line_count}")
+        licence = _licence(file.text) if whole and path not in snapshot.changes else ""
+        if licence in licences and (skipped := licence.count("\n")) >= 4:
+            yield f"[lines 1-{skipped} are the same licence comment as above]"
+            start += skipped
+        licences.add(licence)
         if rows := numbered(file, start, end, snapshot.changes.get(path)):
             yield rows
+
+
+def _licence(text: str) -> str:
+    """The comment that opens `text`, if it is a licence. In some projects, one is a tenth of all the source."""
+    comment = _LEADING_COMMENT.match(text[:4_000])
+    return comment[0] if comment and _LICENCE.search(comment[0]) else ""
 
 
 def _map(workspace: Workspace, scope: Set[str]) -> Iterator[str]:

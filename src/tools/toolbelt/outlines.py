@@ -60,7 +60,7 @@ async def get_module_skeletons(context: ToolContext, module: str, offset: Offset
     detailed = size <= LIST_CHARS * 2 // 3 or len(files) == 1
     rows = []
     for source, outline in zip(files, outlines, strict=True):
-        rows += [_heading(index, source), *(map(_row, outline) if detailed else _names(outline))]
+        rows += [_heading(index, source), *(_rows(outline) if detailed else _names(outline))]
     if nested:
         rows += ["Subfolders:", *overview(nested, index, OTHER_ROWS, under=folder)]
     page = Page(context)
@@ -78,7 +78,7 @@ async def get_skeleton(context: ToolContext, path: str, offset: Offset = None) -
     page = Page(context)
     page.say(_heading(index, source))
     if outline := _outline(index, source):
-        page.each(outline, lambda definition: page.say(_row(definition)), offset)
+        page.each(_rows(outline), page.say, offset)
     else:
         page.say(f"It has no {'definitions' if language_of(source.path) else 'parser'}: use read_file.")
     return str(page)
@@ -133,6 +133,18 @@ def _outline(index: Index, source: Source) -> list[Definition]:
     """Its definitions, less the helpers inside functions, which are part of a body."""
     return [
         d for d in index.definitions(source.path) if not (d.parent and d.parent.is_function) or d.entry or d.is_class
+    ]
+
+
+def _rows(outline: Sequence[Definition]) -> list[str]:
+    """The guards that all entry points share are said once, so that those which differ stand out."""
+    entries = [definition for definition in outline if definition.entry]
+    guards = [guard for entry in entries[:1] for guard in entry.guards if guard not in entry.signature]
+    shared = [guard for guard in guards if len(entries) > 2 and all(guard in entry.guards for entry in entries)]
+    rows = [f" Every entry point below also has the guards: {', '.join(shared)}"] if shared else []
+    return rows + [
+        _row(d._replace(guards=tuple(guard for guard in d.guards if guard not in shared)) if d.entry else d)
+        for d in outline
     ]
 
 

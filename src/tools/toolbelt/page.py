@@ -27,8 +27,8 @@ LIST_CHARS = 10_000
 LINE_CHARS = 240
 REMARK_CHARS = 1_200
 _MARGIN_CHARS = 6
-POINTER_LINES = 8
-"""A shorter stretch is shown again, since a pointer would save little and break the reading."""
+POINTER_LINES = 60
+"""A shorter stretch is shown again: the lane wants to look at it, and a pointer would save little."""
 
 
 class Page:

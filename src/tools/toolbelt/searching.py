@@ -15,7 +15,7 @@ from ..repository import Snapshot, Source, matcher
 from ..tool import tool
 from ..visible import visible
 from ..workspace import ToolContext
-from .corpus import Corpus, Hit, compile_pattern, corpora
+from .corpus import Corpus, Hit, compile_pattern, corpora, is_bundle
 from .page import CODE_CHARS, Offset, Page, remark, standing
 
 MAX_HITS = 300
@@ -36,7 +36,7 @@ async def search_code(
     """Search the project's files line by line for a regular expression (RE2; `(?i)` ignores case). Use it
     to find sinks, settings and uses of a name, joining several with `|`. `path` narrows it to a file, folder or
     glob, which may be in a dependency. Returns the matching lines, marked `>`, with their context, under their file
-    and enclosing function, files in scope first.
+    and enclosing function, code in scope first.
     """
     compiled, offset = compile_pattern(pattern), offset or 0
     hits = await _take(lambda: _search(context.workspace.snapshot, compiled, path), offset)
@@ -44,10 +44,12 @@ async def search_code(
         return "No more matches." if offset else "No matches."
 
     page = Page(context)
-    taken = show_hits(page, hits[:MAX_HITS], context_lines)
+    legible = [hit for hit in hits if not is_bundle(hit.source)]
+    taken = show_hits(page, (legible or hits)[:MAX_HITS], context_lines)
     if taken < len(hits):
         rest = f"{len(hits) - taken}{' or' * (len(hits) > MAX_HITS)}"
-        page.say(f"[{rest} more matches: narrow the search, or repeat with offset={offset + taken}]")
+        where = " in minified files" * is_bundle(hits[taken].source)
+        page.say(f"[{rest} more matches{where}: narrow the search, or repeat with offset={offset + taken}]")
     return str(page)
 
 
