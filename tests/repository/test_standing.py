@@ -141,6 +141,9 @@ def test_built_code_is_audited_only_when_it_is_all_there_is(make_repo):
         ("deployments/main/Vault.json", '{"abi": [{"stateMutability": "view"}]}', "generated code"),
         ("deployments/web.json", '{"kind": "Deployment"}', ""),
         ("app/Background.tsx", f"export const path = '{'M1 2 ' * 2_000}';\n", "minified"),
+        ("static/js/libs/grid.js", "var a = 1;\n" * 2_000, "copy of a browser library"),
+        ("static/grid-1.10.4.js", "var a = 1;\n" * 2_000, "copy of a browser library"),
+        ("web/libs/shop/assets/cart.js", "var a = 1;\n" * 2_000, ""),
         ("static/page-4f2a.js", "var a=1;" * 200, "minified"),
         (
             "static/grid.js",

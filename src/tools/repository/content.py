@@ -12,12 +12,13 @@ ASSET_FOLDER = re.compile(r"(^|/)(static|assets|public|wwwroot|vendor)/")
 
 _PRIVATE_KEY = re.compile(r'(?:^|"private_key": ?")-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY', re.MULTILINE)
 _RELEASE_BANNER = re.compile(r"\s*/\*(?=.*?\d\.\d+\.\d)(?=.*?(?i:licen[cs]e|https?://))", re.DOTALL)
+_RELEASE_PATH = re.compile(r"/(libs|vendor|third[-_]?party)/|-v?\d+\.\d+\.\d+[^/]*$")
 _CONTRACT_ARTIFACT = re.compile(r'"(stateMutability|deployedBytecode|storageLayout|solcInputHash)":')
 
 _LANGUAGE = r"[a-z]{2}([-_]([A-Za-z]{2}|Han[st]|Latn|Cyrl|419))?"
 _TRANSLATION = re.compile(
     rf"""
-    (^|/)(?i:_?locales?|i18n|l10n|lang(uage)?s?|translations?)/(.*[/._-])?{_LANGUAGE}[/.]
+    (^|/)(?i:_?locales?|locali[sz]ations?|i18n|l10n|lang(uage)?s?|translations?)/(.*[/._-])?{_LANGUAGE}[/.]
     | (^|/)(?i:messages|labels|strings)_{_LANGUAGE}\.properties$ | \.{_LANGUAGE}\.resx$ | /values[\w+-]*/strings\.xml$
     """,
     re.VERBOSE,
@@ -52,6 +53,7 @@ def _kind_of_script(path: str, text: str) -> Kind | None:
     served = ASSET_FOLDER.search(path)
     if len(text) >= (1_000 if served else 5_000) and len(text) > (250 if served else 500) * (text.count("\n") + 1):
         return Kind.MINIFIED
-    if served and len(text) > 20_000 and _RELEASE_BANNER.match(text[:1000].partition("*/")[0]):
+    released = _RELEASE_BANNER.match(text[:1000].partition("*/")[0])
+    if served and len(text) > 20_000 and (released or _RELEASE_PATH.search(path, served.end() - 1)):
         return Kind.LIBRARY
     return Kind.GENERATED if len(text) > MAX_SCRIPT_CHARS and suffix_of(path).endswith("js") else None
