@@ -85,6 +85,7 @@ def test_what_only_looks_like_a_credential_is_no_lead(leads_in):
             "views.go": 'package views\n\nconst tmplPassword = "user/settings/password"\n',
             "Cargo.toml": 'rpassword = "7.5.4"\n',
             "compose.yml": "- DB_PASSWORD=${DB_PASSWORD:?err}\n",
+            "ci.yml": "REPO_PASSWORD: secrets.REPO_PASSWORD\n",
             "keys.py": 'SECRET = "wJalrXUtn/FEMIbPxRfi"\n',
         }
     )
