@@ -187,3 +187,9 @@ async def test_the_planner_gets_the_whole_map_when_the_cap_buys_only_one_part(la
 
     assert "Your scope is 19 files" in model.requests_of("planner")[0].opening
     assert any(name.startswith("part-1/") for name in report.lanes)
+
+
+async def test_a_line_larger_than_a_part_gets_one_lane(make_repo):
+    plan = await plan_audit(make_repo({"a.py": f"BLOB = '{'Ab3+' * 40_000}'\n"}), tier="quick", max_usd=10)
+
+    assert [lane.name for lane in plan.lanes] == ["all"]

@@ -117,7 +117,13 @@ def _depths(sizes: list[int], topics: list[Topics], money: Nanos, most_lanes: in
     for _ in PRESETS:
         for number, size in enumerate(sizes):
             extra = reading_cost(settings, size, 2) - reading_cost(settings, size)
-            if counts[number] < len(topics[number].main) and extra <= money and sum(counts) < most_lanes:
+            # Only a single line can be larger than a part, and that is data which one reader is enough for.
+            if (
+                size <= PART_CHARS
+                and counts[number] < len(topics[number].main)
+                and extra <= money
+                and sum(counts) < most_lanes
+            ):
                 counts[number], money = counts[number] + 1, money - extra
     return counts
 
