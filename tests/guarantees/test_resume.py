@@ -122,7 +122,7 @@ def test_a_full_disk_stops_the_spending_and_loses_nothing_that_was_stored(spawn,
 
 def test_a_run_that_could_not_store_its_first_entry_can_be_started_again(spawn, command, arguments):
     with FakeAPI() as api:
-        process = spawn(api, *arguments, launcher=[sys.executable, "-Ic", WITH_A_SMALL_DISK, "35000"])
+        process = spawn(api, *arguments, launcher=[sys.executable, "-Ic", WITH_A_SMALL_DISK, "20000"])
         assert (process.wait(60) in (2, 3), api.requests) == (True, [])
         assert command(api, *arguments) == 0
 

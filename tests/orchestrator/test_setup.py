@@ -1,4 +1,6 @@
+import re
 import stat
+from pathlib import Path
 
 import pytest
 
@@ -79,3 +81,10 @@ def test_every_public_name_can_be_imported_and_is_documented():
     public = {name: getattr(laneaudit, name) for name in laneaudit.__all__}
 
     assert [name for name, value in public.items() if not value.__doc__ or value.__doc__.startswith(f"{name}(")] == []
+
+
+def test_the_reference_names_every_public_name_and_option():
+    reference = (Path(__file__).parents[2] / "docs/reference.md").read_text()
+    names = [*laneaudit.__all__, *laneaudit.AuditOptions.__annotations__, *laneaudit.ResumeOptions.__annotations__]
+
+    assert [name for name in names if not re.search(rf"`(await )?{name}\b", reference)] == []
