@@ -1,0 +1,63 @@
+"""laneaudit as it is installed: journal, ledger, trace and reports all on."""
+
+import tempfile
+from contextlib import closing
+from pathlib import Path
+from unittest.mock import patch
+
+from laneaudit import AuditStarted, Budget, Lane, LaneEnded, run_audit, tool
+from laneaudit.lanes.entries import Replied
+from laneaudit.lanes.models.pricing import usd
+from laneaudit.orchestrator.journal import JOURNAL_FILE, SQLiteStore, replay
+from laneaudit.orchestrator.journal.entries import Held, Released
+from laneaudit.orchestrator.traffic import ledger
+
+from ..harness.job import Effort, Job
+
+NO_CAP_USD = 100_000
+
+
+async def work(job: Job, effort: Effort, *, open_share: float = ledger.OPEN_SHARE) -> None:
+    def on_event(event: object) -> None:
+        if isinstance(event, AuditStarted):
+            effort.lanes.start()
+        elif isinstance(event, LaneEnded):
+            effort.lanes.stop()
+
+    budget = Budget(max_turns=job.max_turns, max_tool_calls=100 * job.max_turns)
+    with tempfile.TemporaryDirectory() as folder, patch.object(ledger, "OPEN_SHARE", open_share):
+        out = Path(folder, "run")
+        await run_audit(
+            job.repo or _one_line(Path(folder, "repo")),
+            [Lane(name=name, focus=focus, budget=budget) for name, focus in job.lanes.items()],
+            tools=[tool(function) for function in job.tools],
+            model=job.model,
+            max_usd=job.max_usd or NO_CAP_USD,
+            concurrency=len(job.lanes),
+            verify=False,
+            on_event=on_event,
+            out=out,
+        )
+        if job.max_usd:
+            effort.held_usd = _open_holds(out)
+
+
+def _one_line(repo: Path) -> Path:
+    repo.mkdir()
+    (repo / "app.py").write_text("pass\n")
+    return repo
+
+
+def _open_holds(out: Path) -> list[float]:
+    holds, totals = {}, []
+
+    def notice(entry: object) -> None:
+        if isinstance(entry, Held):
+            holds[entry.lane] = entry.amount
+            totals.append(usd(sum(holds.values())))
+        elif isinstance(entry, Replied | Released):
+            holds.pop(entry.lane, None)
+
+    with closing(SQLiteStore(out / JOURNAL_FILE)) as store:
+        replay(store.rows(after=0), notice)
+    return totals

@@ -1,0 +1,1 @@
+"""Running a job against the fake API, and turning what came of it into the performance page."""

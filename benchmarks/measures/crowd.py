@@ -1,0 +1,40 @@
+"""Wall time and memory with very many lanes and slow replies."""
+
+from laneaudit.testing import FakeAPI
+
+from ..contenders import OURS, TUNED_RUNNER
+from ..harness.paging import paging_job, paging_script
+from ..harness.result import Result, table, verdict
+from ..harness.trial import attempt, start_afresh
+
+
+def measure(repositories, quick: bool) -> Result:
+    lanes, turns, reply_s = (20, 2, 0.05) if quick else (1_000, 10, 5)
+    if not quick:
+        start_afresh()
+    trials = {
+        contender.label: attempt(
+            contender, paging_job(lanes), FakeAPI(paging_script(turns), latency_s=reply_s), turns=turns
+        )
+        for contender in (OURS, TUNED_RUNNER)
+    }
+    excess = {label: trial.effort.lanes.wall_s / (turns * reply_s) - 1 for label, trial in trials.items()}
+    rows = [
+        [
+            label,
+            f"{trial.effort.lanes.wall_s:.1f} s",
+            f"{excess[label]:.1%}",
+            f"{trial.effort.whole.wall_s:.1f} s",
+            f"{trial.effort.peak_mb:.0f} MB",
+            f"${trial.bill_usd:.2f}",
+        ]
+        for label, trial in trials.items()
+    ]
+    name, peak_mb = f"{lanes:,} lanes of {turns} turns, {reply_s} s a reply", trials[OURS.label].effort.peak_mb
+    return Result(
+        table=table(["", "Lanes' wall time", "Over the ideal", "With set-up and reports", "Peak memory", "Bill"], rows),
+        verdicts=[
+            verdict(name, "within 15% of the ideal time", f"{excess[OURS.label]:.1%} over", excess[OURS.label] <= 0.15),
+            verdict(name, "under 500 MB", f"{peak_mb:.0f} MB", peak_mb < 500),
+        ],
+    )
