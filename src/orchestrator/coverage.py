@@ -8,7 +8,7 @@ from ..tools.findings import Record
 from ..tools.lines import Lines, LineSet
 from ..tools.repository import Snapshot, Source
 from ..tools.workspace import Workspace
-from .extent import characters, to_audit
+from .extent import MAX_LINE_CHARS, characters, overlong_lines, to_audit
 from .report import Coverage, FileCoverage
 
 
@@ -17,7 +17,7 @@ class FileFacts(NamedTuple):
     characters: int
     functions: list[tuple[str, int, int]]
     audited: list[tuple[int, int]]
-    """The stretches that the other fields describe: the whole file, or under `--diff` what the change touches."""
+    """The stretches that the other fields describe: as a rule, the whole file."""
 
 
 class Inventory(Record):
@@ -34,10 +34,15 @@ class Inventory(Record):
     @classmethod
     def of(cls, workspace: Workspace) -> Self:
         snapshot, index = workspace.snapshot, workspace.index
+        overlong = [
+            (f"{line.path}:{line.start}", f"a line of over {MAX_LINE_CHARS:,} characters")
+            for source in snapshot.in_scope
+            for line in overlong_lines(source)
+        ]
         return cls(
             files={source.path: _facts(workspace, source) for source in snapshot.in_scope},
             fingerprints=dict(snapshot.fingerprints),
-            out_of_scope=_by_reason(snapshot.readable.items()),
+            out_of_scope=_by_reason([*snapshot.readable.items(), *overlong]),
             ignored=_by_reason(snapshot.ignored.items()),
             unparsed=dict(index.unparsed),
             unresolved_imports=list(index.unresolved_imports),

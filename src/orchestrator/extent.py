@@ -12,20 +12,30 @@ from ..tools.workspace import Workspace
 MARGIN_LINES = 40
 """Of context around a changed function, so that a small file is read whole."""
 
+MAX_LINE_CHARS = 100_000
+"""A longer line is embedded data, which would flood a context. It can still be searched and read in pieces."""
+
 
 def to_audit(workspace: Workspace, files: Iterable[Source]) -> list[Lines]:
     audited = []
     for file in files:
-        whole = Lines(file.path, 1, file.line_count)
+        wanted = [Lines(file.path, 1, file.line_count)]
         if change := workspace.snapshot.changes.get(file.path):
-            around = (
-                Lines(path, max(1, start - MARGIN_LINES), min(whole.end, end + MARGIN_LINES))
-                for path, start, end in touched(change, workspace.index)
+            wanted = list(
+                LineSet(
+                    Lines(path, max(1, start - MARGIN_LINES), min(file.line_count, end + MARGIN_LINES))
+                    for path, start, end in touched(change, workspace.index)
+                )
             )
-            audited += list(LineSet(around))
-        elif whole.size:
-            audited.append(whole)
+        too_long = LineSet(overlong_lines(file))
+        audited += [stretch for lines in wanted for stretch in too_long.missing(lines)]
     return audited
+
+
+def overlong_lines(file: Source) -> list[Lines]:
+    if len(file.text) <= MAX_LINE_CHARS:
+        return []
+    return [Lines(file.path, n, n) for n, line in enumerate(file.lines, 1) if len(line) > MAX_LINE_CHARS]
 
 
 def touched_leads(snapshot: Snapshot, index: Index, leads: Iterable[Lead]) -> list[Lead]:

@@ -193,3 +193,14 @@ async def test_a_line_larger_than_a_part_gets_one_lane(make_repo):
     plan = await plan_audit(make_repo({"a.py": f"BLOB = '{'Ab3+' * 40_000}'\n"}), tier="quick", max_usd=10)
 
     assert [lane.name for lane in plan.lanes] == ["all"]
+
+
+async def test_a_line_of_embedded_data_floods_no_context_and_is_listed(make_repo):
+    repo = make_repo({"app.py": f"import os\nLOGO = '{'QUJD' * 500_000}'\nos.system(input())\n"})
+    model = ScriptedModel()
+
+    report = await run_audit(repo, model=model, tier="quick")
+
+    assert all(len(prompt.opening) < 1_000 and "os.system" in prompt.opening for prompt in model.requests)
+    assert (report.complete, report.coverage.lines) == (True, 2)
+    assert report.coverage.out_of_scope == {"a line of over 100,000 characters": ["app.py:2"]}

@@ -1,7 +1,6 @@
 """Dealing out lanes: breadth first, so that the whole scope is read before any part gets a second lane."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain
 
 from ...errors import SetupError
 from ...lanes.models.pricing import Nanos, nanos, usd
@@ -28,8 +27,8 @@ def opening_size(settings: Settings, model: str, money: Nanos | None = None) -> 
     """The most source that a first message takes: a third of the context, and a hold of a third of the money."""
     tariff = settings.tariff(model)
     money = nanos(settings.max_usd) if money is None else money
-    affordable = money * 1000 // (3 * max(1, tariff.quote(1000).prompt)) if tariff.quote(1000).prompt else PART_CHARS
-    return min(PART_CHARS, tariff.window, affordable)
+    per_character = tariff.quote(1).prompt
+    return min(PART_CHARS, tariff.window, money // (3 * per_character) if per_character else PART_CHARS)
 
 
 def given_lane(lane: Lane, workspace: Workspace, settings: Settings) -> Assignment:
@@ -117,13 +116,7 @@ def _depths(sizes: list[int], topics: list[Topics], money: Nanos, most_lanes: in
     for _ in PRESETS:
         for number, size in enumerate(sizes):
             extra = reading_cost(settings, size, 2) - reading_cost(settings, size)
-            # Only a single line can be larger than a part, and that is data which one reader is enough for.
-            if (
-                size <= PART_CHARS
-                and counts[number] < len(topics[number].main)
-                and extra <= money
-                and sum(counts) < most_lanes
-            ):
+            if counts[number] < len(topics[number].main) and extra <= money and sum(counts) < most_lanes:
                 counts[number], money = counts[number] + 1, money - extra
     return counts
 
@@ -155,7 +148,7 @@ def _offline_lanes(workspace: Workspace) -> list[Assignment]:
     topics = {lead.topic for lead in workspace.leads}
     names = [name for name, preset in PRESETS.items() if name in topics or any(map(preset.fits, paths))]
     other = [Assignment(lane=Lane(name="other-leads", focus="Report the other leads."), topics=[""])] * ("" in topics)
-    return list(chain((Assignment(lane=preset_lane(name), topics=[name]) for name in names), other))
+    return [*(Assignment(lane=preset_lane(name), topics=[name]) for name in names), *other]
 
 
 def _paths(part: list[Lines]) -> list[str]:
