@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from laneaudit import Ending, Role, plan_audit, resume_audit, run_audit
+from laneaudit import Ending, Role, SetupError, plan_audit, resume_audit, run_audit
 from laneaudit.lanes.presets import PRESETS
 from laneaudit.testing import ScriptedModel, answers, calls, forever, refuses, reports
 
@@ -189,10 +189,9 @@ async def test_the_planner_gets_the_whole_map_when_the_cap_buys_only_one_part(la
     assert any(name.startswith("part-1/") for name in report.lanes)
 
 
-async def test_a_line_larger_than_a_part_gets_one_lane(make_repo):
-    plan = await plan_audit(make_repo({"a.py": f"BLOB = '{'Ab3+' * 40_000}'\n"}), tier="quick", max_usd=10)
-
-    assert [lane.name for lane in plan.lanes] == ["all"]
+async def test_a_scope_of_nothing_but_embedded_data_is_refused(make_repo):
+    with pytest.raises(SetupError, match="only lines of over"):
+        await plan_audit(make_repo({"app.py": f"LOGO = '{'QUJD' * 50_000}'\n"}))
 
 
 async def test_a_line_of_embedded_data_floods_no_context_and_is_listed(make_repo):

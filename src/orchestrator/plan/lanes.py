@@ -8,7 +8,7 @@ from ...lanes.presets import PRESETS, Preset, brief, preset_lane
 from ...lanes.spec import Assignment, Budget, Lane, Role
 from ...tools.lines import Lines
 from ...tools.workspace import Workspace
-from ..extent import characters, to_audit
+from ..extent import MAX_LINE_CHARS, characters, to_audit
 from ..settings import Settings
 from .estimates import reading_cost
 from .parts import cut
@@ -63,6 +63,11 @@ def plan_lanes(lanes: Sequence[Lane] | None, workspace: Workspace, settings: Set
 
     money, risk = int(nanos(settings.max_usd) * PLANNED_SHARE), risks(workspace)
     scope = to_audit(workspace, snapshot.in_scope)
+    if not scope and not snapshot.changes:
+        raise SetupError(
+            f"The scope has only lines of over {MAX_LINE_CHARS:,} characters. Audit the unminified source."
+        )
+    # A change that only deletes files has no lines of its own.
     parts = _parts_within(workspace, settings, scope, money, risk) or [[]]
     whole = characters(workspace, parts[0]) == characters(workspace, scope)
     with_planner = settings.tier != "quick" and (settings.max_lanes is None or settings.max_lanes > 1)
