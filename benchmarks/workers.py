@@ -87,7 +87,7 @@ def kill(fleet, dice):
 def pause(fleet, dice):
     victim = busy_worker(fleet, dice).process
     victim.send_signal(signal.SIGSTOP)
-    time.sleep(HEARTBEAT_TIMEOUT_S * dice.uniform(1, 2))
+    time.sleep(HEARTBEAT_TIMEOUT_S * dice.uniform(2, 4))
     victim.send_signal(signal.SIGCONT)
 
 

@@ -47,7 +47,7 @@ def worker(servers):
         stop = options.setdefault("stop", anyio.Event())
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(lambda: run_worker(**servers | options))
-            with anyio.fail_after(60):
+            with anyio.fail_after(30):
                 yield
             stop.set()
 

@@ -7,7 +7,18 @@ from functools import partial
 import anyio
 import pytest
 
-from laneaudit import Lane, Policy, Price, SetupError, StorageError, load_report, resume_audit, run_audit, tool
+from laneaudit import (
+    Lane,
+    Policy,
+    Price,
+    SetupError,
+    StorageError,
+    load_report,
+    resume_audit,
+    run_audit,
+    run_worker,
+    tool,
+)
 from laneaudit.cli import main
 from laneaudit.orchestrator.distributed.database import Database
 from laneaudit.orchestrator.distributed.storage import PostgresStore
@@ -125,6 +136,12 @@ def test_a_server_that_cannot_be_used_is_named_at_once(command, service, servers
     assert "postgresql://" in complaint(journal="journal.sqlite")
     monkeypatch.setenv("TEMPORAL_NAMESPACE", "missing")
     assert "missing is not found" in complaint()
+
+
+@pytest.mark.parametrize("options", [{"concurrency": 0}, {"heartbeat_timeout_s": float("nan")}, {"model": "offline"}])
+async def test_a_worker_with_wrong_settings_does_not_start(nobody_home, options):
+    with pytest.raises(SetupError, match=next(iter(options))):
+        await run_worker(nobody_home, f"postgresql://{nobody_home}/audits", **options)
 
 
 async def test_one_server_without_the_other_is_refused(service, nobody_home):

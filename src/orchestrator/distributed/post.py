@@ -36,7 +36,7 @@ class Post(AsyncExitStack):
         self._log = logger(run=run, trace_id=self.state.trace_id)
         self._run: Run | None = None
         self._equipping = anyio.Lock()
-        self._attempts: dict[Attempt, anyio.CancelScope] = {}
+        self._attempts: dict[anyio.CancelScope, Attempt] = {}
         self._leaving = False
         self._spans: list[bytes] = []
         journal.listeners.append(self._call_off)
@@ -62,11 +62,12 @@ class Post(AsyncExitStack):
         if self._leaving or not self._is_current(attempt):
             raise SupersededError(attempt.lane)
         self._log.info("lane_taken", lane=attempt.lane, losses=attempt.losses)
-        with anyio.CancelScope() as self._attempts[attempt], within_trace(self.state.traceparent):
+        with anyio.CancelScope() as scope, within_trace(self.state.traceparent):
+            self._attempts[scope] = attempt
             try:
                 await run.run_lane(attempt.lane)
             finally:
-                del self._attempts[attempt]
+                del self._attempts[scope]
                 self._log.info("lane_left", lane=attempt.lane)
         await self.send_spans()
         if self._is_current(attempt):
@@ -89,7 +90,7 @@ class Post(AsyncExitStack):
 
     def _call_off(self, entry: Entry | None = None) -> None:
         if self._leaving or isinstance(entry, Lost):
-            for attempt, scope in self._attempts.items():
+            for scope, attempt in self._attempts.items():
                 if not self._is_current(attempt) or (self._leaving and attempt.lane not in self.state.books.holds):
                     scope.cancel()
 

@@ -58,6 +58,8 @@ async def serve(servers: Servers, options: WorkerOptions, hooks: Hooks) -> None:
 
 
 def _settings(options: WorkerOptions) -> WorkerSettings:
+    if isinstance(options.get("model"), str):
+        raise SetupError("Each audit names its models. To limit a worker to some, pass Policy(models=[...]).")
     given = {name: value for name, value in options.items() if name in WorkerSettings.model_fields}
     try:
         return WorkerSettings.model_validate({name: value for name, value in given.items() if value is not None})
