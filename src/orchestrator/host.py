@@ -74,6 +74,8 @@ class LaneHost:
             try:
                 with run.brake.interruptible():
                     await visit.wait_for_writers()
+                    if not self._lane.turns:
+                        await self._pacer.ramp()
                     ticket = await self._pacer.admit(self._uncached_tokens(), self._announce_rate_limit)
                     room = await run.ledger.hold(self._lane, self._seniority, self._quote(), max_tokens, self._commit)
                 began = anyio.current_time()

@@ -13,6 +13,9 @@ from ...lanes.models.pricing import Usage
 HEADROOM_S = 0.06
 """How long a request waits beyond what the sums ask for, since requests do not arrive as evenly as they leave."""
 
+RAMP_S = 0.002
+"""The gap between lanes' starts. A crowd that starts as one stays in step, and queues for the CPU on every turn."""
+
 USUAL_OUTPUT_TOKENS = 500
 
 
@@ -88,8 +91,15 @@ class Pacer:
     def __init__(self) -> None:
         self.replies = 0
         self._buckets = [_Bucket(f"anthropic-ratelimit-{kind.replace('_', '-')}") for kind in Load._fields]
-        self._paused_until = self._observed_at = 0.0
+        self._paused_until = self._observed_at = self._next_start = 0.0
         self._line = anyio.Lock(fast_acquire=True)
+
+    async def ramp(self) -> None:
+        """Wait for a lane's turn to send its first request."""
+        now = monotonic()
+        start = max(now, self._next_start)
+        self._next_start = start + RAMP_S
+        await anyio.sleep(start - now)
 
     async def admit(self, input_tokens: float, announce: Callable[[float | None], Awaitable[None]]) -> Pass:
         """Wait, first come first served, until a request with about this much uncached input should be accepted."""
