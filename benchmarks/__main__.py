@@ -5,6 +5,7 @@ It needs Linux and the `bench` dependency group, and uses no key and no network.
 """
 
 import argparse
+import gc
 import os
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from .contenders import RAISED_THRESHOLD
 from .harness.page import publish, targets
 from .harness.repositories import Repositories
 from .measures import MEASURES
@@ -23,6 +25,8 @@ def main() -> None:
     names = options.names or list(MEASURES)
     if "all" in names or (options.quick and not options.names):
         names = [*MEASURES, *SCRIPTS]
+    # The fake API runs in this process, and its pauses would count against every contender.
+    gc.set_threshold(RAISED_THRESHOLD)
     results = {}
     for name in names:
         print(f"\n## {name}\n", flush=True)

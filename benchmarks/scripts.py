@@ -14,7 +14,7 @@ class Arguments(NamedTuple):
     quick: list[str]
 
 
-# For a script that needs labelled data, which its help describes. Showing that at least proves that it still imports.
+# Help stands in where a script needs labelled data or has no quick size. It proves that the script still imports.
 _HELP = Arguments(["--help"], ["--help"])
 
 SCRIPTS = {
@@ -23,8 +23,8 @@ SCRIPTS = {
     "navigation": Arguments([REPO], [REPO, "--functions=5"]),
     "merge": Arguments([], ["--findings=200"]),
     "reports": Arguments([], ["--quick"]),
-    "faults": Arguments([], ["--lanes=2", "--seeds=1"]),
-    "crashes": Arguments([], ["--points=1"]),
+    "faults": Arguments([], ["--lanes=1", "--seeds=1", "--rate=0.05"]),
+    "crashes": Arguments([], ["--help"]),
     "workers": Arguments([], ["--help"]),
     "call_graph": _HELP,
     "evaluate": _HELP,

@@ -5,7 +5,7 @@ from html import escape
 
 from .result import Panel
 
-PANEL_WIDTH, LABEL_WIDTH, LONGEST_BAR = 490, 250, 170
+PANEL_WIDTH, LABEL_WIDTH, LONGEST_BAR = 500, 285, 150
 ROW, MARGIN = 24, 20
 STYLE = """
 text { font: 12px system-ui, sans-serif; fill: #1f2328 }

@@ -23,9 +23,10 @@ _RESULTS = TypeAdapter(dict[str, Result])
 
 
 def publish(fresh: Mapping[str, Result], *, dry: bool) -> None:
-    results = (_RESULTS.validate_json(KEPT.read_bytes()) if KEPT.exists() else {}) | fresh
-    parts = {name: result.table for name, result in results.items()}
     page = PAGE.read_text()
+    known = (_RESULTS.validate_json(KEPT.read_bytes()) if KEPT.exists() else {}) | fresh
+    results = {name: known[name] for name in sorted(known, key=lambda name: page.index(f"<!-- {name} -->"))}
+    parts = {name: result.table for name, result in results.items()}
     for name, part in (parts | {"targets": targets(results), "machine": _machine()}).items():
         before, after = re.split(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", page, maxsplit=1, flags=re.DOTALL)
         page = f"{before}\n{part}\n\n{after}"

@@ -1,5 +1,6 @@
 """One contender at one job. It runs in another process than the fake API, so its CPU time and memory are its own."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -77,6 +78,7 @@ def _process_for(module: str) -> ProcessPoolExecutor:
 
 def _work(contender: Contender, job: Job, env: Mapping[str, str]) -> Effort:
     os.environ.update(env)
+    gc.set_threshold(contender.gc_threshold)
     # The SDK would remark, of every client, that the dummy key outranks the empty configuration folder.
     logging.getLogger("anthropic").setLevel(logging.ERROR)
     work, effort = import_module(f"..contenders.{contender.module}", __package__).work, Effort()

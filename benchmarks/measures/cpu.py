@@ -5,7 +5,16 @@ from statistics import median
 
 from laneaudit.testing import FakeAPI
 
-from ..contenders import BARE, OURS, RUNNER, STREAMING_RUNNER, TUNED_LANGGRAPH, TUNED_PYDANTIC_AI, TUNED_RUNNER
+from ..contenders import (
+    BARE,
+    EMBEDDED,
+    OURS,
+    RUNNER,
+    STREAMING_RUNNER,
+    TUNED_LANGGRAPH,
+    TUNED_PYDANTIC_AI,
+    TUNED_RUNNER,
+)
 from ..harness.paging import paging_job, paging_script
 from ..harness.result import Panel, Result, table, verdict
 from ..harness.trial import attempt
@@ -16,7 +25,7 @@ ALL_IN = "laneaudit, with its set-up and reports"
 
 def measure(repositories, quick: bool) -> Result:
     turns, runs_by_lanes = (2, {2: 1}) if quick else (20, {1: 5, 16: 3, 128: 1})
-    contenders = OURS, BARE, *PEERS
+    contenders = OURS, EMBEDDED, BARE, *PEERS
     milliseconds = {label: {} for label in (OURS.label, ALL_IN, *(each.label for each in contenders))}
 
     def effort_of(contender, lanes, turns):

@@ -2,7 +2,7 @@
 
 from laneaudit.testing import FakeAPI
 
-from ..contenders import OURS, TUNED_RUNNER
+from ..contenders import EMBEDDED, OURS, TUNED_RUNNER
 from ..harness.paging import paging_job, paging_script
 from ..harness.result import Result, table, verdict
 from ..harness.trial import attempt, start_afresh
@@ -10,14 +10,12 @@ from ..harness.trial import attempt, start_afresh
 
 def measure(repositories, quick: bool) -> Result:
     lanes, turns, reply_s = (20, 2, 0.05) if quick else (1_000, 10, 5)
-    if not quick:
-        start_afresh()
-    trials = {
-        contender.label: attempt(
-            contender, paging_job(lanes), FakeAPI(paging_script(turns), latency_s=reply_s), turns=turns
-        )
-        for contender in (OURS, TUNED_RUNNER)
-    }
+    trials = {}
+    for contender in (OURS, EMBEDDED, TUNED_RUNNER):
+        if not quick:
+            start_afresh()
+        api = FakeAPI(paging_script(turns), latency_s=reply_s)
+        trials[contender.label] = attempt(contender, paging_job(lanes), api, turns=turns)
     excess = {label: trial.effort.lanes.wall_s / (turns * reply_s) - 1 for label, trial in trials.items()}
     rows = [
         [

@@ -29,7 +29,7 @@ class Traffic(NamedTuple):
 
 
 def measure(repositories, quick: bool) -> Result:
-    lanes, turns = (4, 2) if quick else (32, 8)
+    lanes, turns = (4, 2) if quick else (32, 12)
     rows, ours = [], []
     for name, limits in list(LIMITS.items())[-1 if quick else 0 :]:
         for contender in (OURS, TUNED_RUNNER) if name == "All three" else (OURS,):

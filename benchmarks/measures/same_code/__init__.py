@@ -80,5 +80,6 @@ def compare(repository: Repository, contest: bool, quick: bool) -> dict[str, Tri
 
 def _our_opening(job: Job) -> list[Lines]:
     """The source that laneaudit puts in a lane's first message, which is none when the scope is large."""
-    order = take_order(job.repo, [Lane(name="any", focus="Any.")], {"max_usd": job.max_usd})
+    lanes = [Lane(name=name, focus=focus) for name, focus in job.lanes.items()]
+    order = take_order(job.repo, lanes, {"max_usd": job.max_usd})
     return survey(order).plan[0].source
