@@ -3,7 +3,7 @@ PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint
+.PHONY: demo test lint quick-bench
 
 demo: .venv/.installed
 	$(BIN)/laneaudit audit examples/shop --offline
@@ -15,6 +15,13 @@ lint: .venv/.dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy src
+
+# The peers get an environment of their own, so that their pytest plugins and packages stay out of the tests.
+quick-bench: .venv/.installed
+	$(BIN)/python -m venv .venv/bench
+	.venv/bench/bin/pip install --quiet --disable-pip-version-check 'pip>=25.1'
+	.venv/bench/bin/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[temporal]' --group bench
+	.venv/bench/bin/python -m benchmarks --quick
 
 .venv/.installed: pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(or $(PYTHON),$(error laneaudit needs Python 3.11 or newer: name one with PYTHON=...)) -m venv .venv

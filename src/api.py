@@ -17,14 +17,14 @@ from .orchestrator.conclusion import conclude
 from .orchestrator.distributed import needs_the_extra
 from .orchestrator.folder import RunInUseError, existing_folder, locked
 from .orchestrator.intake import hooks_from, read_lanes, take_order
-from .orchestrator.journal import JOURNAL_FILE, RunState, SQLiteStore, replay
+from .orchestrator.journal import JOURNAL_FILE, Row, SQLiteStore, replay
 from .orchestrator.options import AuditOptions, PathName, ResumeOptions, WorkerOptions
 from .orchestrator.plan import Plan, forecast
 from .orchestrator.prepare import survey
 from .orchestrator.report import FORMAT_VERSION, Report, Turn
 from .orchestrator.settings import Servers
 from .orchestrator.stages.answers import Summary
-from .orchestrator.transcript import Transcript
+from .orchestrator.transcript import turns_in
 from .reports import write_atomically, write_reports
 from .tools.repository import read_user_file
 from .tools.tool import explain
@@ -126,24 +126,26 @@ def load_report(path: PathName) -> Report:
     """
     if Path(path).is_file():
         return _read_report(Path(path))
-    folder, transcript = existing_folder(Path(path)), Transcript()
+    folder = existing_folder(Path(path))
     with suppress(RunInUseError), locked(folder):
-        report = conclude(_replay(folder, transcript)).model_copy(update={"folder": folder})
-        write_reports(report, folder, transcript.turns())
+        rows = _rows(folder)
+        report = conclude(replay(rows)).model_copy(update={"folder": folder})
+        write_reports(report, folder, turns_in(rows))
         return report
-    return conclude(_replay(folder, transcript)).model_copy(update={"folder": folder})
+    return conclude(replay(_rows(folder))).model_copy(update={"folder": folder})
 
 
 def load_turns(folder: PathName) -> dict[str, list[Turn]]:
     """What each lane of a run said, called and was shown. Raises `SetupError` if the folder holds no run."""
-    transcript = Transcript()
-    _replay(existing_folder(Path(folder)), transcript)
-    return transcript.turns()
+    rows = _rows(existing_folder(Path(folder)))
+    # The first row alone tells whether this release can read the rest.
+    replay(rows[:1])
+    return turns_in(rows)
 
 
-def _replay(folder: Path, transcript: Transcript) -> RunState:
+def _rows(folder: Path) -> list[Row]:
     with closing(SQLiteStore(folder / JOURNAL_FILE)) as store:
-        return replay(store.rows(after=0), transcript.notice)
+        return store.rows(after=0)
 
 
 def _read_report(file: Path) -> Report:

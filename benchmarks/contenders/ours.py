@@ -8,7 +8,7 @@ from unittest.mock import patch
 from laneaudit import AuditStarted, Budget, Lane, LaneEnded, run_audit, tool
 from laneaudit.lanes.entries import Replied
 from laneaudit.lanes.models.pricing import usd
-from laneaudit.orchestrator.journal import JOURNAL_FILE, SQLiteStore, replay
+from laneaudit.orchestrator.journal import JOURNAL_FILE, SQLiteStore, entry_of
 from laneaudit.orchestrator.journal.entries import Held, Released
 from laneaudit.orchestrator.traffic import ledger
 
@@ -50,14 +50,11 @@ def _one_line(repo: Path) -> Path:
 
 def _open_holds(out: Path) -> list[float]:
     holds, totals = {}, []
-
-    def notice(entry: object) -> None:
-        if isinstance(entry, Held):
-            holds[entry.lane] = entry.amount
-            totals.append(usd(sum(holds.values())))
-        elif isinstance(entry, Replied | Released):
-            holds.pop(entry.lane, None)
-
     with closing(SQLiteStore(out / JOURNAL_FILE)) as store:
-        replay(store.rows(after=0), notice)
+        for entry in map(entry_of, store.rows(after=0)):
+            if isinstance(entry, Held):
+                holds[entry.lane] = entry.amount
+                totals.append(usd(sum(holds.values())))
+            elif isinstance(entry, Replied | Released):
+                holds.pop(entry.lane, None)
     return totals

@@ -3,6 +3,7 @@
 The engine is imported inside the commands that use it, so that `--help` and a mistyped option are answered at once.
 """
 
+import gc
 import traceback
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,9 +19,13 @@ from .streams import forgiving_streams
 
 __all__ = ["main"]
 
+COLLECT_AFTER_OBJECTS = 50_000
+"""Lanes hold many objects and leave no cycles. At Python's default, searching them can take 40% of the CPU."""
+
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit code. Only a finished command gives 0 or 1."""
+    gc.set_threshold(COLLECT_AFTER_OBJECTS)
     with signals.handled_by(signals.leave), forgiving_streams(), logging_to_stderr():
         try:
             return typer.main.get_command(app).main(arguments, "laneaudit", standalone_mode=False) or Exit.COMPLETE

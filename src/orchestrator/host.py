@@ -128,7 +128,8 @@ class LaneHost:
             raise error
         backoff_s = min(LONGEST_BACKOFF_S, FIRST_BACKOFF_S * 2 ** max(0, attempts - 1)) * random.uniform(0.5, 1)
         wait_s = backoff_s if error.retry_after_s is None else error.retry_after_s * random.uniform(1, 1.1)
-        if error.trouble is Trouble.ACCOUNT or wait_s > LONGEST_WAIT_S:
+        unreachable = error.trouble is Trouble.UNREACHABLE and attempts >= MAX_ATTEMPTS
+        if error.trouble is Trouble.ACCOUNT or unreachable or wait_s > LONGEST_WAIT_S:
             later = f" It asks for a wait of {wait_s / 60:.0f} minutes." if wait_s > LONGEST_WAIT_S else ""
             await self.record(Halted(f"{error}{later}"))
             raise EndLane(Ending.FAILED, f"{error}{later}")

@@ -26,7 +26,7 @@ async def start(order: Order, publish: Publish) -> Report:
         store = venue.store(sitting.take_folder(afresh=True))
         telemetry = await sitting.begin_trace(settings)
         started = Started(settings, inventory, plan, current_traceparent(), monotonic() - began, venue.placement)
-        journal = await Journal.create(store, started, sitting.transcript.notice)
+        journal = await Journal.create(store, started)
         return await sitting.see_through(journal, venue, telemetry)
 
 
@@ -34,7 +34,7 @@ async def resume(folder: Path, options: ResumeOptions, hooks: Hooks, publish: Pu
     folder = existing_folder(folder)
     async with Sitting(folder, hooks, publish) as sitting:
         in_folder = sitting.take_folder()
-        journal = await Journal.open(in_folder, sitting.transcript.notice)
+        journal = await Journal.open(in_folder)
         state = journal.state
         venue = await _venue(servers_to_resume(state.placement, options), state.placement, folder, hooks, sitting)
         await journal.go_on_in(venue.store(in_folder))

@@ -19,7 +19,7 @@ from .schedule import halt_when
 from .settings import Hooks, Settings
 from .stages.remember import memory_to_write
 from .telemetry import Narrator, Telemetry, TraceFile, within_trace
-from .transcript import Transcript
+from .transcript import turns_in
 from .venue import Venue
 
 Publish = Callable[[Report, Path, dict[str, list[Turn]], dict[Path, str]], None]
@@ -29,7 +29,6 @@ Publish = Callable[[Report, Path, dict[str, list[Turn]], dict[Path, str]], None]
 class Sitting(AsyncExitStack):
     def __init__(self, folder: Path, hooks: Hooks, publish: Publish) -> None:
         super().__init__()
-        self.transcript = Transcript()
         self._folder, self._hooks, self._publish = folder, hooks, publish
         self._spans = ExitStack()
         """Closed before the report is written, since the report shows the trace."""
@@ -38,7 +37,8 @@ class Sitting(AsyncExitStack):
         self.enter_context(locked(self._folder))
         if afresh:
             clear(self._folder)
-        return self.enter_context(closing(SQLiteStore(self._folder / JOURNAL_FILE)))
+        self._in_folder = self.enter_context(closing(SQLiteStore(self._folder / JOURNAL_FILE)))
+        return self._in_folder
 
     async def begin_trace(self, settings: Settings, traceparent: str | None = None) -> Telemetry:
         """Open the audit's span, in the caller's trace or in the one that `traceparent` carries on."""
@@ -69,10 +69,10 @@ class Sitting(AsyncExitStack):
     async def publish(self, journal: Journal) -> Report:
         def write() -> Report:
             report = conclude(journal.state).model_copy(update={"folder": self._folder})
-            self._publish(report, self._folder, self.transcript.turns(), memory)
+            self._publish(report, self._folder, turns, memory)
             return report
 
-        memory = memory_to_write(journal.state)
+        memory, turns = memory_to_write(journal.state), turns_in(self._in_folder.rows(after=0))
         with anyio.CancelScope(shield=True):
             report = await anyio.to_thread.run_sync(write)
             if memory:

@@ -1,35 +1,21 @@
 """What each lane said and was shown, turn by turn, for the trace viewers."""
 
 from collections import defaultdict
-from functools import partial
+from collections.abc import Iterable
 
 from ..lanes.entries import Replied, Returned
-from .journal.entries import Entry
+from .journal import Row, entry_of
 from .report import Step, Turn
 
 
-class Transcript:
-    """Listens to a journal."""
-
-    def __init__(self) -> None:
-        self._turns: defaultdict[str, list[tuple[Replied, dict[int, Returned]]]] = defaultdict(list)
-
-    def notice(self, entry: Entry) -> None:
+def turns_in(rows: Iterable[Row]) -> dict[str, list[Turn]]:
+    """Read from the journal when it is wanted, so that a run need not keep every tool result in memory."""
+    lanes: defaultdict[str, list[Turn]] = defaultdict(list)
+    for entry in (entry_of(row) for row in rows if row.kind in (Replied.__name__, Returned.__name__)):
         if isinstance(entry, Replied):
-            self._turns[entry.lane].append((entry, {}))
+            steps = [Step(name=call.name, arguments=call.arguments) for call in entry.calls]
+            lanes[entry.lane].append(Turn(number=len(lanes[entry.lane]) + 1, text=entry.text, steps=steps))
         elif isinstance(entry, Returned):
-            self._turns[entry.lane][-1][1][entry.call] = entry
-
-    def turns(self) -> dict[str, list[Turn]]:
-        return {
-            lane: [_turn(number, *turn) for number, turn in enumerate(turns, 1)] for lane, turns in self._turns.items()
-        }
-
-
-def _turn(number: int, reply: Replied, results: dict[int, Returned]) -> Turn:
-    steps = []
-    for position, call in enumerate(reply.calls):
-        step = partial(Step, name=call.name, arguments=call.arguments)
-        result = results.get(position)
-        steps.append(step(result=result.text, is_error=result.is_error) if result else step())
-    return Turn(number=number, text=reply.text, steps=steps)
+            steps = lanes[entry.lane][-1].steps
+            steps[entry.call] = steps[entry.call].model_copy(update={"result": entry.text, "is_error": entry.is_error})
+    return dict(lanes)

@@ -75,3 +75,13 @@ async def test_a_slip_or_a_cut_off_in_the_hand_over_loses_nothing(long_files):
     )
 
     assert (len(report.findings), report.complete) == (1, True)
+
+
+@pytest.mark.parametrize(("count", "opens_with_source"), [(1, False), (2, True)])
+async def test_lanes_that_share_a_scope_get_more_of_it_in_their_first_message(make_repo, count, opens_with_source):
+    repo = make_repo({f"m{file}.py": "total = price(order) - refund(order)\n" * 1_000 for file in range(5)})
+    model, lanes = ScriptedModel(), [Lane(name=f"lane-{number}", focus="Read.") for number in range(count)]
+
+    await run_audit(repo, lanes, model=model, verify=False)
+
+    assert {"refund(order)" in prompt.opening for prompt in model.requests} == {opens_with_source}

@@ -9,6 +9,7 @@ import pytest
 from anthropic import AsyncAnthropic
 
 from laneaudit import Budget, Ending, Lane, run_audit
+from laneaudit.lanes.models.interface import ModelError, Trouble
 from laneaudit.testing import FakeAPI, Fault, RateLimits, ScriptedModel, calls, forever
 
 LANE = Lane(name="lane", focus="Find flaws.")
@@ -133,3 +134,17 @@ async def test_lanes_keep_to_the_rate_that_the_headers_give(service, limits):
 
     assert report.complete
     assert sum(exchange.status == 429 for exchange in api.requests) <= 1
+
+
+async def test_an_endpoint_that_cannot_be_reached_stops_the_run_and_costs_nothing(service):
+    class Unreachable:
+        lanes = frozenset()
+
+        async def send(self, request, on_start):
+            self.lanes |= {request.lane}
+            raise ModelError("Could not connect.", Trouble.UNREACHABLE, unbilled=True, retry_after_s=0)
+
+    model = Unreachable()
+    report = await run_audit(service, ["injection", "cryptography"], model=model, concurrency=1)
+
+    assert (model.lanes, report.problems[0], report.unconfirmed_usd) == ({"injection"}, "Could not connect.", 0)

@@ -140,6 +140,7 @@ def _connection_failure(error: anthropic.APIConnectionError) -> ModelError:
         causes.append(cause)
     # The HTTP client's own "connect error" also covers a server that hung up after taking the request.
     if any(isinstance(cause, ClientConnectorError | ConnectionRefusedError | socket.gaierror) for cause in causes):
-        return ModelError(f"Could not connect to {error.request.url.host}.", Trouble.PASSING, unbilled=True)
+        message = f"Could not connect to {error.request.url.host}. Check the network and the base URL."
+        return ModelError(message, Trouble.UNREACHABLE, unbilled=True)
     what = "stalled" if isinstance(error, anthropic.APITimeoutError) else "was dropped"
     return ModelError(f"The connection to {error.request.url.host} {what}.", Trouble.PASSING, unbilled=False)

@@ -27,6 +27,8 @@ class Model(Protocol):
 class Trouble(Enum):
     PASSING = auto()
     """Worth another attempt."""
+    UNREACHABLE = auto()
+    """Worth another attempt, but if it lasts, no lane will get through."""
     RATE_LIMIT = auto()
     """Worth another attempt, once every lane has paused."""
     TOO_LONG = auto()

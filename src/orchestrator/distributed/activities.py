@@ -12,7 +12,7 @@ from ...errors import SetupError, StorageError
 from ..groups import plain_errors
 from ..host import SupersededError
 from ..prepare import connect
-from ..telemetry import logger
+from ..telemetry import log_crash, logger
 from .database import Database
 from .house_rules import Application, HouseRules
 from .posts import Posts
@@ -81,7 +81,7 @@ class Activities:
             logger().warning("task_failed", task=activity.info().activity_type, reason=str(error))
             raise _failure(str(error), final=isinstance(error, SetupError)) from None
         except Exception as bug:
-            logger().exception("task_crashed", task=activity.info().activity_type)
+            log_crash(logger(), "task_crashed", bug, task=activity.info().activity_type)
             raise _failure(f"It crashed with {type(bug).__name__}; see its log.", final=True) from None
 
 

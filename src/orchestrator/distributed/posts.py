@@ -10,7 +10,7 @@ from anyio.abc import TaskGroup
 
 from ...errors import LaneauditError
 from ..journal import Journal
-from ..telemetry import logger
+from ..telemetry import log_crash, logger
 from .database import Database
 from .house_rules import HouseRules
 from .post import Post
@@ -66,5 +66,5 @@ async def _survive(step: Awaitable[None], run: str) -> None:
     try:
         with suppress(LaneauditError):
             await step
-    except Exception:
-        logger().exception("journal_unreadable", run=run)
+    except Exception as bug:
+        log_crash(logger(), "journal_unreadable", bug, run=run)

@@ -37,26 +37,25 @@ class Store(Protocol):
 class Journal:
     """Every decision is made against all the entries before it, whichever process wrote them."""
 
-    def __init__(self, store: Store, state: RunState, position: int, listeners: Sequence[Listener]) -> None:
+    def __init__(self, store: Store, state: RunState, position: int) -> None:
         self.state = state
-        self.listeners = list(listeners)
+        self.listeners: list[Listener] = []
         """Called after each entry has been applied to the state."""
         self._store = store
         self._position = position
         self._lock = anyio.Lock(fast_acquire=True)
 
     @classmethod
-    async def create(cls, store: Store, started: Started, *listeners: Listener) -> Self:
+    async def create(cls, store: Store, started: Started) -> Self:
         row = _row(1, started)
         if not await store.append([row]):
             raise SetupError("The journal already holds a run.")
-        return cls(store, RunState(started, row.time), row.position, listeners)
+        return cls(store, RunState(started, row.time), row.position)
 
     @classmethod
-    async def open(cls, store: Store, *listeners: Listener) -> Self:
-        """The `listeners` hear the stored entries too."""
+    async def open(cls, store: Store) -> Self:
         rows = await store.read(after=0)
-        return cls(store, replay(rows, *listeners), rows[-1].position, listeners)
+        return cls(store, replay(rows), rows[-1].position)
 
     async def go_on_in(self, store: Store) -> None:
         """Change to a store that holds the same rows, and perhaps more."""
@@ -86,7 +85,7 @@ class Journal:
 
     def _replay(self, rows: Sequence[Row]) -> None:
         for row in rows:
-            self._apply(row, _entry(row))
+            self._apply(row, entry_of(row))
 
     def _apply(self, row: Row, entry: Entry) -> None:
         self._position = row.position
@@ -95,7 +94,7 @@ class Journal:
             listener(entry)
 
 
-def replay(rows: Sequence[Row], *listeners: Listener) -> RunState:
+def replay(rows: Sequence[Row]) -> RunState:
     """The state that a run's rows add up to. Raises `SetupError` for a journal that this release cannot read."""
     if not rows:
         raise SetupError("The run stopped before it began, and nothing was spent. Start a new audit.")
@@ -103,13 +102,11 @@ def replay(rows: Sequence[Row], *listeners: Listener) -> RunState:
         raise SetupError(f"The journal has format {version}, which this release cannot read. Upgrade laneaudit.")
     state = RunState(_adapter(Started).validate_json(rows[0].data), rows[0].time)
     for row in rows[1:]:
-        state.apply(entry := _entry(row), row.time)
-        for listener in listeners:
-            listener(entry)
+        state.apply(entry_of(row), row.time)
     return state
 
 
-def _entry(row: Row) -> Entry:
+def entry_of(row: Row) -> Entry:
     try:
         entry: Entry = _adapter(_KINDS[row.kind]).validate_json(row.data)
     except (KeyError, ValueError) as error:

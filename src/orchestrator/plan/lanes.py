@@ -1,5 +1,6 @@
 """Dealing out lanes: breadth first, so that the whole scope is read before any part gets a second lane."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from ...errors import SetupError
@@ -17,21 +18,24 @@ from .topics import Topics
 
 PART_CHARS = 120_000
 SMALLEST_PART_CHARS = 8_000
+SHARED_CHARS = 300_000
+"""Lanes with the same paths share one cached copy, so each adds a part's worth to their opening, up to this."""
 BLIND = "blind"
 
 PLANNED_SHARE = 0.6
 """Of the cap. The rest is for the planner and its lanes, for verification, and for estimates that prove low."""
 
 
-def opening_size(settings: Settings, model: str, money: Nanos | None = None) -> int:
+def opening_size(settings: Settings, model: str, money: Nanos | None = None, *, sharers: int = 1) -> int:
     """The most source that a first message takes: a third of the context, and a hold of a third of the money."""
     tariff = settings.tariff(model)
     money = nanos(settings.max_usd) if money is None else money
     per_character = tariff.quote(1).prompt
-    return min(PART_CHARS, tariff.window, money // (3 * per_character) if per_character else PART_CHARS)
+    most = min(PART_CHARS * sharers, SHARED_CHARS, tariff.window)
+    return min(most, money // (3 * per_character)) if per_character else most
 
 
-def given_lane(lane: Lane, workspace: Workspace, settings: Settings) -> Assignment:
+def given_lane(lane: Lane, workspace: Workspace, settings: Settings, sharers: int = 1) -> Assignment:
     """A lane exactly as it was written. Raises `SetupError` if its paths match nothing."""
     snapshot = workspace.snapshot
     files = snapshot.select(lane.paths) if lane.paths else snapshot.in_scope
@@ -45,7 +49,8 @@ def given_lane(lane: Lane, workspace: Workspace, settings: Settings) -> Assignme
     )
     money = nanos(min(settings.max_usd, settings.max_usd if lane.budget.max_usd is None else lane.budget.max_usd))
     source = to_audit(workspace, files)
-    if settings.offline or characters(workspace, source) > opening_size(settings, settings.model_of(assignment), money):
+    room = opening_size(settings, settings.model_of(assignment), money, sharers=sharers)
+    if settings.offline or characters(workspace, source) > room:
         return assignment
     return assignment.model_copy(update={"source": source})
 
@@ -56,7 +61,8 @@ def plan_lanes(lanes: Sequence[Lane] | None, workspace: Workspace, settings: Set
     if not snapshot.in_scope and not snapshot.changes:
         return []
     if lanes is not None:
-        given = (given_lane(lane, workspace, settings) for lane in lanes)
+        sharers = Counter(frozenset(lane.paths) for lane in lanes)
+        given = (given_lane(lane, workspace, settings, sharers[frozenset(lane.paths)]) for lane in lanes)
         return [assignment for assignment in given if assignment.files != []]
     if settings.offline:
         return _offline_lanes(workspace)
