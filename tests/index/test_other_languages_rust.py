@@ -144,3 +144,14 @@ impl Deref for Db { type Target = Pool; fn deref(&self) -> &Pool { &self.0 } }
 fn run(db: Db) { db.query(); }  // => Pool.query"""
         }
     )
+
+
+def test_a_manifest_that_is_nested_too_deeply_hides_no_other_crate(check_edges):
+    check_edges(
+        {
+            "broken/Cargo.toml": f"a = {'[' * 2_000}",
+            "core/Cargo.toml": '[package]\nname = "shop"',
+            "core/src/lib.rs": "pub fn open() {}",
+            "app/src/main.rs": "fn main() { shop::open(); }  // => open",
+        }
+    )

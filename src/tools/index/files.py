@@ -30,6 +30,10 @@ class Files:
                 return [path]
         return []
 
+    def named(self, name: str) -> list[str]:
+        """The project's files of that name in any folder, such as its manifests, sorted."""
+        return sorted(path for path in self.paths if path.rpartition("/")[2] == name)
+
     def text(self, path: str) -> str:
         source = self.get(posixpath.normpath(path))
         return source.text if source else ""

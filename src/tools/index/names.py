@@ -14,6 +14,8 @@ MAX_BINDINGS_TRIED = 6
 MAX_OVERLOADS = 500
 MAX_WILDCARDS = 1000
 MAX_ANCESTORS = 100
+_PENDING: list[Scope] = []
+"""Stands in a cache while its entry is worked out, which ends a cycle of imports or bases."""
 
 
 class Names:
@@ -219,9 +221,6 @@ class Names:
             self._values[key] = None  # for a name that is defined by itself
             self._values[key] = self.evaluate(expression, scope.file.scopes[where], at - 1 if at else END)
         return self._values[key]
-
-
-_PENDING: list[Scope] = []
 
 
 def _merge(lines: list[list[Scope]]) -> list[Scope]:

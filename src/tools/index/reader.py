@@ -17,6 +17,8 @@ MAX_NESTING = 400
 MAX_QUOTED_CHARS = 400
 TYPES = CLASSES | {"extension", "object"}
 """The scopes whose names are members."""
+HTTP_VERBS = "get|post|put|patch|delete|head|options"
+_CALLABLE = FUNCTIONS | {"lambda"}
 
 
 def text(node: "Node | None") -> str:
@@ -274,8 +276,8 @@ class Reader:
         if self._level < MAX_NESTING // 2:
             self.open(node, "block")
 
+    def on_return(self, node: "Node") -> None:
+        self.returned(child(node))
+
     def on_reference(self, node: "Node") -> None:
         self.call(node, self.expression(node), kind="reference")
-
-
-_CALLABLE = FUNCTIONS | {"lambda"}

@@ -22,6 +22,9 @@ from .values import (
     Value,
 )
 
+UNFIT = -100
+"""The score of an argument that rules an overload out, however well the others suit it."""
+
 
 class Resolver(Names):
     """Each language has a subclass, and one instance of it serves all files of that language."""
@@ -223,9 +226,6 @@ class Resolver(Names):
             case _:
                 return None
         return types[position] if position < len(types) else None
-
-
-UNFIT = -100
 
 
 def _as_value(scope: Scope) -> Value:

@@ -5,14 +5,13 @@ from collections.abc import Iterable, Sequence
 
 from tree_sitter import Node
 
-from ..reader import quoted, text
+from ..reader import HTTP_VERBS, quoted, text
 
-_VERBS = "get|post|put|patch|delete|head|options"
 _NAME = re.compile(r"[@#\[\s]*(?:\w+(?:\.|::|\\))*(\w*)")
-_ROUTE = re.compile(rf"(?:http)?({_VERBS})(?:mapping)?|requestmapping|route|path|acceptverbs", re.IGNORECASE)
+_ROUTE = re.compile(rf"(?:http)?({HTTP_VERBS})(?:mapping)?|requestmapping|route|path|acceptverbs", re.IGNORECASE)
 _PATH = re.compile(r"""(?:[({\[]\s*|\b(?:path|value|uri|template)\s*[=:][\s{]*)(["'])(.*?)\1""")
 _OTHER_LISTS = re.compile(r"\b(?!path|value)\w+\s*[=:]\s*[{\[][^\]}]*[\]}]")
-_METHOD = re.compile(rf"""\bmethods?\s*[=:][\s{{\["']*(?:RequestMethod\.)?({_VERBS})\b""", re.IGNORECASE)
+_METHOD = re.compile(rf"""\bmethods?\s*[=:][\s{{\["']*(?:RequestMethod\.)?({HTTP_VERBS})\b""", re.IGNORECASE)
 _INERT = re.compile(
     r"Override|Suppress\w+|Produces\w*|Obsolete|(?i:deprecated)|allow|doc|expect|inline|must_use|warn|nodiscard"
 )

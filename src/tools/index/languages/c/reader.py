@@ -17,6 +17,7 @@ _MAINS = ("main", "wmain", "WinMain", "wWinMain", "DllMain", "LLVMFuzzerTestOneI
 _CONVERSIONS = ("static_cast", "dynamic_cast", "reinterpret_cast", "const_cast")
 _MAKERS = ("make_unique", "make_shared")
 _LITERALS = {"string_literal": "char*", "char_literal": "char", "true": "bool", "false": "bool"}
+_CHAR = facts.instance(facts.builtin("char"))
 
 
 class CReader(NominalReader):
@@ -292,6 +293,3 @@ class CReader(NominalReader):
         if len(parts := children(node)) > 1:
             *scopes, name = name_parts(parts[0])[0]
             self.invoke(parts[0], self._path(scopes, type_name(name)), children(parts[-1]), "constructor")
-
-
-_CHAR = facts.instance(facts.builtin("char"))

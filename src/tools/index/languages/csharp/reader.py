@@ -13,6 +13,7 @@ from ..nominal import NominalReader, type_name
 _MAP = re.compile(r"Map(Get|Post|Put|Patch|Delete|Methods|)")
 _PAGE_HANDLER = re.compile(r"On(Get|Post|Put|Patch|Delete|Head)\w*")
 _LAMBDAS = ("lambda_expression", "anonymous_method_expression")
+_CONSTRAINTS = "type_parameter_constraints_clause"
 _LITERALS = {
     "string_literal": "string",
     "verbatim_string_literal": "string",
@@ -275,9 +276,6 @@ class CSharpReader(NominalReader):
     def on_initializer(self, node: Node) -> None:
         is_base = any(part.type == "base" for part in node.children)
         self.invoke(node, self.base() if is_base else self.around(TYPES), _arguments(node), "constructor")
-
-
-_CONSTRAINTS = "type_parameter_constraints_clause"
 
 
 def _spelled(name: Node | None) -> str:

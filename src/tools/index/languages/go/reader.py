@@ -7,9 +7,9 @@ from tree_sitter import Node
 from ... import facts
 from ...facts import Expression
 from ...files import folder_of
-from ...reader import Reader, child, children, quoted, text
+from ...reader import HTTP_VERBS, Reader, child, children, quoted, text
 
-_ROUTER = re.compile(r"Handle(Func)?|Any|(?i:get|post|put|patch|delete|head|options)")
+_ROUTER = re.compile(rf"Handle(Func)?|Any|(?i:{HTTP_VERBS})")
 _HANDLER_PARAMETERS = re.compile(
     r"\(\w+ (http\.ResponseWriter, \w+ \*http\.Request|\*?(gin|echo|fiber)\.(Context|Ctx))\b"
 )

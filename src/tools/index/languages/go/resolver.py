@@ -36,10 +36,8 @@ class GoResolver(Resolver):
     def _roots(self) -> dict[str, str]:
         """The folder of each module's path. With no go.mod, an import is a path from the root."""
         roots = {}
-        for path in sorted(self.files.paths, reverse=True):
-            if path.rpartition("/")[2] == "go.mod" and (
-                found := re.search(r'^module\s+"?([^\s"]+)', self.files.text(path), re.MULTILINE)
-            ):
+        for path in reversed(self.files.named("go.mod")):
+            if found := re.search(r'^module\s+"?([^\s"]+)', self.files.text(path), re.MULTILINE):
                 roots["" if found[1] == "std" else found[1]] = folder_of(path)
         return roots or {"": ""}
 

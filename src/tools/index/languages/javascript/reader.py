@@ -7,12 +7,12 @@ from tree_sitter import Node
 from ... import facts
 from ...definitions import FUNCTIONS
 from ...facts import Expression
-from ...reader import TYPES, child, children, quoted, text
+from ...reader import HTTP_VERBS, TYPES, child, children, quoted, text
 from .expressions import FUNCTION_LITERALS, Expressions
 from .procedures import KINDS, Handler, procedure
 from .resolver import EXPORT, WHOLE
 
-_VERBS = ("get", "post", "put", "patch", "delete", "head", "options", "all")
+_VERBS = (*HTTP_VERBS.split("|"), "all")
 _ENTRY_DECORATOR = re.compile(
     rf"@({'|'.join(_VERBS)}|mutation|query|subscribemessage|(message|event)pattern)\(", re.IGNORECASE
 )
@@ -232,9 +232,6 @@ class JavaScriptReader(Expressions):
         if test and (subject := test.child_by_field_name("left")) and subject.type == "identifier":
             self.open(node, "block")
             self.bind(text(subject), self.typed(test.child_by_field_name("right")), at=node.start_byte)
-
-    def on_return(self, node: Node) -> None:
-        self.returned(child(node))
 
     def on_call(self, node: Node) -> None:
         function = node.child_by_field_name("function") or node.child_by_field_name("constructor") or node

@@ -99,7 +99,7 @@ class JavaScriptResolver(Resolver):
 
     @cached_property
     def _workspaces(self) -> dict[str | None, str]:
-        manifests = sorted(path for path in self.files.paths if path.rpartition("/")[2] == "package.json")
+        manifests = self.files.named("package.json")
         return {_setting(self.files.text(path), "name"): folder_of(path) for path in manifests}
 
     def unbound(self, name: str, scope: Scope) -> Value:

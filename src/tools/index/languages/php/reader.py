@@ -209,9 +209,6 @@ class PhpReader(NominalReader):
         if (name := node.child_by_field_name("name")) and self.scope != _GLOBAL:
             self.bind(text(name), self.typed(node.child_by_field_name("type")), at=name.end_byte)
 
-    def on_return(self, node: Node) -> None:
-        self.returned(child(node))
-
     def on_new(self, node: Node) -> None:
         if (made := child(node)) and made.type in _NAMES:
             self.call(made, self.expression(made), kind="constructor")

@@ -27,14 +27,13 @@ class PhpResolver(NominalResolver):
     def _autoloaded(self) -> list[tuple[str, str]]:
         """Each namespace of Composer's PSR-4 maps, with its folder."""
         found = []
-        for path in sorted(self.files.paths):
-            if path.rpartition("/")[2] == "composer.json":
-                try:
-                    for prefix, folders in json.loads(self.files.text(path))["autoload"]["psr-4"].items():
-                        listed = [folders] if isinstance(folders, str) else folders
-                        found += [(f"\\{prefix}", join(folder_of(path), folder)) for folder in listed]
-                except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-                    continue
+        for path in self.files.named("composer.json"):
+            try:
+                for prefix, folders in json.loads(self.files.text(path))["autoload"]["psr-4"].items():
+                    listed = [folders] if isinstance(folders, str) else folders
+                    found += [(f"\\{prefix}", join(folder_of(path), folder)) for folder in listed]
+            except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+                continue
         return found
 
     def lookup(self, name: str, start: Scope, at: int) -> Value:

@@ -6,19 +6,18 @@ from tree_sitter import Node
 
 from ... import facts
 from ...facts import Expression
-from ...reader import Reader, child, children, quoted, text
+from ...reader import HTTP_VERBS, Reader, child, children, quoted, text
 
-_VERBS = "get|post|put|patch|delete|head|options"
 _ENTRY_DECORATOR = re.compile(
-    rf"@(?:[\w.]+\.(?:(?:route|api_route|websocket|{_VERBS})\(\s*(?:\w*['\"]|\)|path=|rule=)"
+    rf"@(?:[\w.]+\.(?:(?:route|api_route|websocket|{HTTP_VERBS})\(\s*(?:\w*['\"]|\)|path=|rule=)"
     r"|(?:task|command|tool|middleware|before_request|errorhandler|on_event|on)\b)"
     r"|(?:route|api_view|action|view_config|shared_task|expose)\b)"
 )
 _HANDLER_BASE = re.compile(r"(View|ViewSet|Resource|RequestHandler|Endpoint|Consumer|Servicer)\b")
 _HANDLER_METHOD = re.compile(
-    rf"(do_|on_)?({_VERBS})|list|create|retrieve|update|partial_update|destroy|receive", re.IGNORECASE
+    rf"(do_|on_)?({HTTP_VERBS})|list|create|retrieve|update|partial_update|destroy|receive", re.IGNORECASE
 )
-_ROUTERS = re.compile(rf"(re_)?path|url|add_(url_rule|route|api_route|{_VERBS})")
+_ROUTERS = re.compile(rf"(re_)?path|url|add_(url_rule|route|api_route|{HTTP_VERBS})")
 _UNBOUND_METHOD = re.compile(r"(\w+\.)*[A-Z]\w*\.\w+$")
 _SEQUENCES = frozenset(
     "list set frozenset deque sequence mutablesequence iterable iterator generator collection abstractset "  # noqa: SIM905
@@ -65,10 +64,9 @@ class PythonReader(Reader):
 
     def _result(self, call: Node) -> Expression:
         callee = self.field(call, "function")
-        name = callee[2] if isinstance(callee, tuple) and callee[0] == "member" else callee
         if callee == "super":
             return self.base()
-        if name == "cast":
+        if facts.last_name(callee) == "cast":
             return self._annotation(child(call.child_by_field_name("arguments")))
         if callee in _COPIES:
             return self.expression(child(call.child_by_field_name("arguments")))
@@ -232,9 +230,6 @@ class PythonReader(Reader):
         elif target.type in ("pattern_list", "tuple_pattern", "list_pattern"):
             for position, part in enumerate(children(target)):
                 self._store(part, facts.item(value, position), at)
-
-    def on_return(self, node: Node) -> None:
-        self.returned(child(node))
 
     def on_import(self, node: Node) -> None:
         for name, alias in _imported_names(node):

@@ -7,11 +7,11 @@ from tree_sitter import Node
 from ... import facts
 from ...definitions import FUNCTIONS
 from ...facts import Expression
-from ...reader import MAX_DEPTH, TYPES, Reader, child, children, quoted, text
+from ...reader import HTTP_VERBS, MAX_DEPTH, TYPES, Reader, child, children, quoted, text
 from .filters import FILTER
 from .resolver import EXTENDED, singleton
 
-_VERB = re.compile(r"get|post|put|patch|delete|head|options")
+_VERB = re.compile(HTTP_VERBS)
 _VISIBILITIES = ("private", "protected", "public")
 _CLASS = frozenset({"class"})
 
@@ -177,9 +177,6 @@ class RubyReader(Reader):
         rescued = child(node.parent.child_by_field_name("exceptions")) if node.parent else None
         value = facts.each(self.expression(child(node.child_by_field_name("value")))) or self.typed(rescued)
         self._set(child(node), value, node.start_byte + 1)
-
-    def on_return(self, node: Node) -> None:
-        self.returned(child(node))
 
     def _end(self, node: Node) -> None:
         """A method returns its last expression."""

@@ -7,12 +7,13 @@ from tree_sitter import Node
 
 from ... import facts
 from ...facts import Expression
-from ...reader import MAX_DEPTH, TYPES, child, children, quoted, text
+from ...reader import HTTP_VERBS, MAX_DEPTH, TYPES, child, children, quoted, text
 from ..annotations import entry_of, name_of, written
 from ..nominal import NominalReader, type_name
 from .macros import PATHS, calls_in, unwrapped
 
-_VERB = re.compile(r"get|post|put|patch|delete|head|options|any")
+_VERB = re.compile(f"{HTTP_VERBS}|any")
+_TUPLE = "ordered_field_declaration_list"
 
 
 class RustReader(NominalReader):
@@ -320,9 +321,6 @@ class RustReader(NominalReader):
     def _scan(self, tree: Node | None) -> None:
         for token, callee in calls_in(tree, self._segments, self.this()):
             self.call(token, callee)
-
-
-_TUPLE = "ordered_field_declaration_list"
 
 
 def _attributes(item: Node) -> list[Node]:

@@ -93,15 +93,14 @@ class RustResolver(NominalResolver):
     @cached_property
     def _crates(self) -> dict[str, Scope]:
         found = {}
-        for path in sorted(self.files.paths):
-            if path.rpartition("/")[2] == "Cargo.toml":
-                try:
-                    manifest = tomllib.loads(self.files.text(path))
-                    library = {"path": "src/lib.rs", **manifest.get("lib", {})}
-                    name = (library.get("name") or manifest["package"]["name"]).replace("-", "_")
-                    found[type_name(name)] = self.modules[join(folder_of(path), library["path"])].scopes[0]
-                except (ValueError, KeyError, TypeError, AttributeError):
-                    continue
+        for path in self.files.named("Cargo.toml"):
+            try:
+                manifest = tomllib.loads(self.files.text(path))
+                library = {"path": "src/lib.rs", **manifest.get("lib", {})}
+                name = (library.get("name") or manifest["package"]["name"]).replace("-", "_")
+                found[type_name(name)] = self.modules[join(folder_of(path), library["path"])].scopes[0]
+            except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+                continue
         return found
 
     @cached_property
