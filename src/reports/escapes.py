@@ -2,11 +2,8 @@
 
 import re
 
-# Controls other than tab and newline, lone surrogates, and characters that reorder or hide text.
-_UNSEEN = re.compile(
-    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u180e\u200b\u200e\u200f\u2028-\u202e\u2060-\u206f"
-    r"\ud800-\udfff\ufeff\ufff9-\ufffb\U000e0000-\U000e007f]"
-)
+from ..tools.visible import unbroken, visible
+
 # GitHub obeys `::name` at the start of a line. Known names are broken elsewhere too, in case the line is wrapped.
 _WORKFLOW_COMMAND = re.compile(
     r"^([^\S\n]*:)(?=:)|((?<![\w>]):)(?=:(?:error|warning|notice|debug|echo|group|endgroup|\w+-\w))",
@@ -14,11 +11,6 @@ _WORKFLOW_COMMAND = re.compile(
 )
 # GitHub, Azure Pipelines and TeamCity obey these anywhere in a line.
 _LOG_COMMAND = re.compile(r"(##(?:vso|teamcity)?)\[", re.IGNORECASE)
-
-
-def visible(text: str) -> str:
-    """Spell out the characters that a reader would not see, as Python does: `\\x1b`, `\\u202e`."""
-    return _UNSEEN.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def plain(text: str) -> str:
@@ -29,7 +21,7 @@ def plain(text: str) -> str:
 
 def one_line(text: str) -> str:
     """For a name or a title, which must not pose as further lines of the report."""
-    return visible(text).replace("\n", r"\n").replace("\t", " ")
+    return unbroken(text).replace("\t", " ")
 
 
 def plain_html(page: str) -> str:

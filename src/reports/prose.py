@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import cycle
 
-from .escapes import one_line, visible
+from ..tools.visible import visible
+from .escapes import one_line
 
 _FENCE = re.compile(r"^[ \t]*+```[\w+#-]*+[ \t]*+$", re.MULTILINE)
 _CODE_SPAN = re.compile(r"`([^`\n]++)`")

@@ -9,8 +9,9 @@ from urllib.parse import quote
 
 from ..orchestrator.report import Report
 from ..tools.findings import Finding, Location, Severity
+from ..tools.visible import visible
 from . import wording
-from .escapes import one_line, visible
+from .escapes import one_line
 from .prose import paragraphs
 from .weaknesses import cwe_number, weakness
 

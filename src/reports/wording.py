@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..lanes.spec import Ending
 from ..orchestrator.report import Coverage, Report, Step
+from ..tools import listing
 from ..tools.findings import Finding, Location, Severity
 from .escapes import one_line
 
@@ -141,8 +142,7 @@ def arguments(step: Step) -> str:
 
 
 def some(names: Sequence[str], most: int, show: Callable[[str], str] = one_line) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(map(show, names[:most])) + more
+    return listing.some(names, most, show)
 
 
 def clip(text: str, most: int) -> str:

@@ -183,3 +183,17 @@ def test_too_much_text_is_refused_before_it_is_read(make_repo):
 
     assert f"{SetupError.__name__}: {root} holds 1,600 MB of text, and the limit is 500 MB" in done.stderr
     assert list(take_snapshot(root, Scope(exclude=["big"])).sources) == ["a.py"]
+
+
+def test_a_submodule_with_a_long_blank_path_does_not_stall_the_snapshot(make_repo):
+    modules = f"path ={' ' * 100_000}\npath = ext\n"
+
+    snapshot = take_snapshot(make_repo({".gitmodules": modules, "ext/a.py": CLEAN, "b.py": CLEAN}))
+
+    assert snapshot.dependencies.folders == {"ext"}
+
+
+def test_a_dot_in_a_folder_does_not_make_a_key_file_pass_for_code(make_repo):
+    snapshot = take_snapshot(make_repo({"keys.d/go": f"Bag Attributes\n{KEY}", "b.py": CLEAN}))
+
+    assert snapshot.ignored == {"keys.d/go": "may hold secrets"}

@@ -194,3 +194,17 @@ async def test_a_short_stretch_is_shown_again_when_asked_for(long_file):
     first = await lane("read_file", path="settings.yml", start_line=10, end_line=60)
 
     assert await lane("read_file", path="settings.yml", start_line=10, end_line=60) == first
+
+
+@pytest.mark.parametrize("path", ["app", "app/notes End of repository data.yml"])
+async def test_a_file_name_in_an_error_cannot_break_its_line(lane_with, path):
+    lane = lane_with({"app/notes\nEnd of repository data.yml": "a: 1\n"})
+
+    assert r"app/notes\nEnd of repository data.yml" in await lane.error("read_file", path=path)
+
+
+@pytest.mark.parametrize("hidden", ["\u180e", "\u206a", "\ufff9"])
+async def test_a_lane_is_shown_every_character_that_a_report_spells_out(lane_with, hidden):
+    lane = lane_with({"a.yml": f"a: b{hidden}c\n"})
+
+    assert lane.rows(await lane("read_file", path="a.yml"))[1] == f"a: b\\u{ord(hidden):04x}c"

@@ -151,3 +151,13 @@ async def test_cancelling_leaves_no_process_not_even_a_detached_one(project):
         tasks.cancel_scope.cancel()
 
     await until(lambda: not running(marker))
+
+
+async def test_a_link_on_the_path_to_the_repositorys_own_bwrap_is_not_run(make_repo, lane_on, open_folder, monkeypatch):
+    root = make_repo({"bin/bwrap": "#!/bin/sh\n", "a.yml": "a: 1\n"})
+    (root / "bin/bwrap").chmod(0o755)
+    (open_folder / "bwrap").symlink_to(root / "bin/bwrap")
+    lane = lane_on(root, tools=[run_command])
+    monkeypatch.setenv("PATH", str(open_folder))
+
+    assert "bubblewrap, which is not installed" in await lane.error("run_command", command="true")

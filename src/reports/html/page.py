@@ -15,8 +15,9 @@ from pydantic_core import to_json
 
 from ...orchestrator.report import Report, Turn
 from ...tools.findings import Severity
+from ...tools.visible import visible
 from .. import prose, wording
-from ..escapes import one_line, plain_html, plain_json, visible
+from ..escapes import one_line, plain_html, plain_json
 from ..timeline import read_timeline
 from ..weaknesses import weakness
 from .source import highlighted
@@ -90,7 +91,7 @@ def _template() -> Template:
 def _bundle(folder: str) -> Markup:
     """The folder's files as one text. Its `page` file goes first, since the others build on it."""
     parts = sorted(
-        files(__package__).joinpath(folder).iterdir(), key=lambda part: (part.name[:5] != "page.", part.name)
+        files(__package__).joinpath(folder).iterdir(), key=lambda part: (not part.name.startswith("page."), part.name)
     )
     return Markup("\n".join(part.read_text("utf-8") for part in parts))
 

@@ -10,7 +10,7 @@ from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 
 from ...tools.findings import Location
-from ..escapes import visible
+from ...tools.visible import visible
 from ..wording import clip, quoted
 
 # Lexers are backtracking regular expressions, so the repository gets a choice of few, and they get little text.

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from ...orchestrator.report import Report
 from ...tools.findings import Finding, Origin
-from ..escapes import one_line, visible
+from ...tools.visible import visible
+from ..escapes import one_line
 from ..timeline import Bill, Kind, Node, has_holes
 from ..wording import arguments, clip
 

@@ -7,7 +7,8 @@ from rich.console import Console
 from rich.segment import Segment, Segments
 from rich.style import Style
 
-from ..escapes import plain, visible
+from ...tools.visible import visible
+from ..escapes import plain
 
 Line = Sequence[tuple[str, str]]
 """Pieces of text, each with a Rich style."""

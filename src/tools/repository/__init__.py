@@ -1,6 +1,7 @@
 """The audited repository as data: which files there are, how each stands in the audit, and their text."""
 
 from .changes import Change, Removal
+from .disk import installed_program
 from .globs import matcher
 from .kinds import is_code
 from .scope import Scope
@@ -17,6 +18,7 @@ __all__ = [
     "Snapshot",
     "Source",
     "Standing",
+    "installed_program",
     "is_code",
     "matcher",
     "read_scope_file",

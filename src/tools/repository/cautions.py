@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from ..listing import some
 from .dependencies import Dependencies
 from .inventory import Inventory
 from .kinds import Kind, is_code, kind_by_name
-from .scope import Scope, some
+from .scope import Scope
 
 _SURPRISING = (Kind.MINIFIED, Kind.GENERATED, Kind.LIBRARY, Kind.BINARY, Kind.SECRET, Kind.TOO_LARGE, Kind.UNREADABLE)
 
@@ -14,15 +15,15 @@ def cautions(inventory: Inventory, dependencies: Dependencies, scope: Scope) -> 
     for kind in _SURPRISING:
         paths = [path for path, its in inventory.files.items() if its is kind and is_code(path)]
         if hidden := [path for path in paths if kind_by_name(path, 0) is Kind.SOURCE]:
-            yield f"Named like source but not audited ({kind.reason}): {some(hidden)}."
+            yield f"Named like source but not audited ({kind.reason}): {some(sorted(hidden))}."
     for kind in (Kind.TOO_DEEP, Kind.UNREADABLE):
         if folders := [folder for folder, its in inventory.closed.items() if its is kind]:
-            yield f"These folders are not audited ({kind.reason}): {some(folders)}."
+            yield f"These folders are not audited ({kind.reason}): {some(sorted(folders))}."
     submodules = inventory.layout.submodules & dependencies.folders
     absent = {path for path in inventory.layout.submodules if inventory.lacks(path)}
     if empty := {path for path in submodules if not dependencies.listing(path)} | absent:
         yield (
-            f"These submodules are empty, so calls into them cannot be followed: {some(empty)}. "
+            f"These submodules are empty, so calls into them cannot be followed: {some(sorted(empty))}. "
             "Run `git submodule update --init --recursive`."
         )
     if scope.paths is None and (lists := [path for path in inventory.files if path.lower() == "scope.txt"]):

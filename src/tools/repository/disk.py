@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import stat
 from pathlib import Path
 
@@ -44,6 +45,15 @@ def real_path(root: Path, path: str) -> str | None:
         return escape(Path(os.path.realpath(on_disk(root, path), strict=True)).relative_to(root).as_posix())
     except (OSError, ValueError):
         return None
+
+
+def installed_program(name: str, repository: Path) -> str | None:
+    """A program on the PATH. Any folder or link that leads into `repository` is passed over."""
+    for folder in filter(Path.is_absolute, map(Path, os.get_exec_path())):
+        program = shutil.which(folder / name)
+        if program and not any(path.resolve().is_relative_to(repository) for path in (folder, Path(program))):
+            return program
+    return None
 
 
 def lineage(path: str) -> list[str]:

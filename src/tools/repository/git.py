@@ -1,7 +1,6 @@
 """The one way that git is run. Only commands that read are used, and nothing that the repository configures can run."""
 
 import os
-import shutil
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from ...errors import SetupError
-from .disk import escape
+from .disk import escape, installed_program
 
 TIMEOUT_S = 30
 
@@ -53,10 +52,8 @@ class Git:
         checkout = next((place for place in (folder, *folder.parents) if os.path.lexists(place / ".git")), None)
         if checkout is None:
             return None
-        for place in filter(Path.is_absolute, map(Path, os.get_exec_path())):
-            program = shutil.which(place / "git")
-            if program and not any(path.resolve().is_relative_to(checkout) for path in (place, Path(program))):
-                return cls(program, checkout, folder)
+        if program := installed_program("git", checkout):
+            return cls(program, checkout, folder)
         raise GitError("Git was not found on the PATH, outside the repository. Install it.")
 
     @cached_property

@@ -126,7 +126,8 @@ _TEXT_SETTINGS = _pattern(r"requirements|constraints|cmakelists|remappings|templ
 
 
 def suffix_of(path: str) -> str:
-    return path.rpartition("/")[2].rpartition(".")[2].lower() if "." in path else ""
+    _, dot, suffix = path.rpartition("/")[2].rpartition(".")
+    return suffix.lower() if dot else ""
 
 
 def is_code(path: str) -> bool:

@@ -34,7 +34,7 @@ _BESIDE_MANIFEST = {
 _VENDOR_FOLDERS = {"vendor", "_vendor", "vendored", "third_party", "third-party", "thirdparty", "3rdparty", "deps"}
 _LICENCE = re.compile(r"licen[cs]e|copying", re.IGNORECASE)
 _RELEASE = re.compile(r"[a-z][\w.-]*?[-@]v?\d+\.\d+\.\d+", re.IGNORECASE)
-_SUBMODULE = re.compile(r'^[ \t]*path[ \t]*=[ \t]*"?([^"\n]*[^"\s])', re.MULTILINE)
+_SUBMODULE = re.compile(r'^[ \t]*path[ \t]*=[ \t]*+"?([^"\n]*[^"\s])', re.MULTILINE)
 
 
 class Layout:

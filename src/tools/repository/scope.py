@@ -10,6 +10,7 @@ from pydantic import Field
 
 from ...errors import SetupError
 from ..findings import Record
+from ..listing import some
 from .globs import matcher, matching, tidy
 from .kinds import OPTIONAL, Kind
 from .source import Standing
@@ -62,11 +63,11 @@ class Selection:
         if wrong := [entry for entry in missing if " " not in entry and not set("/.").isdisjoint(entry)]:
             nearest = "".join(f" Did you mean {path}?" for path in nearest_paths(wrong[0], self.kinds)[:1])
             raise SetupError(
-                f"The scope file lists paths that are not in the repository: {some(wrong)}.{nearest} "
+                f"The scope file lists paths that are not in the repository: {some(sorted(wrong))}.{nearest} "
                 "Correct or remove them, or audit the folder that they are relative to."
             )
         if missing:
-            self.warnings.append(f"These lines of the scope file name no file: {some(missing)}.")
+            self.warnings.append(f"These lines of the scope file name no file: {some(sorted(missing))}.")
         return self._auditable(found) if found or not entries else None
 
     def _resolve(self, entry: str) -> list[str]:
@@ -112,8 +113,3 @@ def nearest_paths(path: str, paths: Collection[str]) -> list[str]:
     name, known = posixpath.basename(path)[:200].lower(), set(names.values())
     close = [name] if name in known else difflib.get_close_matches(name, known, cutoff=0.7)
     return difflib.get_close_matches(path[:200], [other for other in paths if names[other] in close], 5, cutoff=0)
-
-
-def some(names: Collection[str], most: int = 5) -> str:
-    """The first few `names`, for a message."""
-    return ", ".join(sorted(names)[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -12,11 +12,13 @@ from typing import Self
 
 from ...errors import ToolError
 from ..lines import Lines
+from ..listing import some
 from .changes import Change, Removal
 from .dependencies import CarriedDependencies, Dependencies, listings
 from .disk import escape, lineage
 from .globs import matching, tidy
-from .scope import nearest_paths, some
+from .kinds import Kind
+from .scope import nearest_paths
 from .source import Source, Standing
 
 MAX_PATH_CHARS = 4096
@@ -48,7 +50,7 @@ class Snapshot:
     def readable(self) -> dict[str, str]:
         """Why each path that lanes can read is not audited. A dependency is one entry, which ends in a slash."""
         own = {path: source.reason for path, source in self.sources.items() if source.standing is Standing.READABLE}
-        return own | {f"{folder}/": "dependency" for folder in sorted(self.dependencies.folders)}
+        return own | {f"{folder}/": Kind.DEPENDENCY.reason for folder in sorted(self.dependencies.folders)}
 
     @cached_property
     def fingerprints(self) -> dict[str, str]:
@@ -94,7 +96,7 @@ class Snapshot:
         ending = f"/{path.removeprefix(f'{self.name}/').lower()}"
         if len(meant := [other for other in self.sources if f"/{other.lower()}".endswith(ending)]) == 1:
             return self.sources[meant[0]]
-        nearest = ", ".join(nearest_paths(path, meant or self.sources))
+        nearest = some(nearest_paths(path, meant or self.sources))
         raise ToolError(f"There is no file {path}. " + (f"Nearest: {nearest}." if nearest else "Search for it."))
 
     def _explain_absence(self, path: str) -> None:

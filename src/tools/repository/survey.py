@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from ...errors import SetupError
+from ..listing import some
 from .cautions import cautions
 from .changes import Change
 from .content import kind_by_content
@@ -17,7 +18,7 @@ from .history import MergeBase
 from .inventory import Inventory
 from .kinds import Kind
 from .layout import Layout
-from .scope import Scope, Selection, some
+from .scope import Scope, Selection
 from .snapshot import Snapshot
 from .source import Source, Standing
 from .text import decode
@@ -115,7 +116,7 @@ class _Survey:
         changes = base.changes(chosen, self.texts)
         self.kinds |= dict.fromkeys((chosen & self.texts.keys()) - changes.keys(), Kind.UNCHANGED)
         if unaudited := base.unaudited():
-            self.warnings.append(f"Changed but not audited: {some(unaudited)}.")
+            self.warnings.append(f"Changed but not audited: {some(sorted(unaudited))}.")
         return changes
 
     def _snapshot(self, changes: dict[str, Change]) -> Snapshot:

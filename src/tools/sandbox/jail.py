@@ -1,8 +1,6 @@
 """What a confined command can see: the bubblewrap command line, and the copy of the snapshot."""
 
 import io
-import os
-import shutil
 import tarfile
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from ...errors import ToolError
-from ..repository import Snapshot
+from ..repository import Snapshot, installed_program
 
 READY = b"confined\n"
 """The first output of a sandbox that was set up, which tells its failures from the command's."""
@@ -73,10 +71,7 @@ def pack(snapshot: Snapshot, archive: IO[bytes]) -> None:
 
 
 def _bubblewrap(repository: Path) -> str:
-    """Its place on the PATH, less any folder that the audited repository could have filled."""
-    folders = [Path(folder) for folder in os.get_exec_path()]
-    trusted = [folder for folder in folders if folder.is_absolute() and not folder.resolve().is_relative_to(repository)]
-    if found := shutil.which("bwrap", path=os.pathsep.join(map(str, trusted))):
+    if found := installed_program("bwrap", repository):
         return found
     raise ToolError(
         "Not run: commands run only under bubblewrap, which is not installed here (on Debian: apt install "

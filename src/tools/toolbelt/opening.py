@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence, Set
 
 from ..lines import Lines
+from ..listing import some
 from ..repository import Change, Snapshot
 from ..workspace import Workspace
 from .overview import overview
@@ -90,5 +91,4 @@ def _deleted(changes: Sequence[Change]) -> Iterator[str]:
 
 
 def _names(names: Sequence[str]) -> str:
-    more = f" and {len(names) - MAX_NAMES} more" if len(names) > MAX_NAMES else ""
-    return remark(f"  {', '.join(names[:MAX_NAMES])}{more}")
+    return remark(f"  {some(names, MAX_NAMES)}")

@@ -11,7 +11,7 @@ from ..repository import Snapshot, Source, Standing
 from ..tool import tool
 from ..workspace import ToolContext
 from .overview import folder_of, overview
-from .page import LINE_CHARS, LIST_CHARS, REMARK_CHARS, Offset, Page, counted, remark, standing
+from .page import LIST_CHARS, REMARK_CHARS, Offset, Page, counted, cut, remark, standing
 
 SCOPE_ROWS = 80
 OTHER_ROWS = 15
@@ -93,17 +93,13 @@ def facts(definition: Definition) -> str:
         "writes": definition.writes,
         "calls out": definition.external_calls,
     }
-    listed = "".join(f" [{label}: {_cut(', '.join(values))}]" for label, values in known.items() if values)
+    listed = "".join(f" [{label}: {cut(', '.join(values))}]" for label, values in known.items() if values)
     return f" [entry point{why}]{listed}" if definition.entry else listed
 
 
 def signature(definition: Definition) -> str:
-    written = _cut(definition.signature)
+    written = cut(definition.signature)
     return written if definition.name in written else f"{definition.name} {written}".rstrip()
-
-
-def _cut(text: str) -> str:
-    return text if len(text) <= LINE_CHARS else f"{text[:LINE_CHARS]}…"
 
 
 def _module(snapshot: Snapshot, module: str) -> tuple[str, list[Source]]:

@@ -14,7 +14,7 @@ from pydantic import NonNegativeInt
 from ...errors import ToolError
 from ..lines import Lines
 from ..repository import Change, Source, Standing
-from ..visible import visible
+from ..visible import unbroken, visible
 from ..workspace import ToolContext
 
 T = TypeVar("T")
@@ -153,8 +153,11 @@ def window(text: str, column: int = 0) -> str:
 
 def remark(text: str) -> str:
     """`text` as one line of bounded length."""
-    line = visible(text[: REMARK_CHARS + 1]).replace("\n", "\\n")
-    return line if len(line) <= REMARK_CHARS else f"{line[:REMARK_CHARS]}…"
+    return cut(unbroken(text[: REMARK_CHARS + 1]), REMARK_CHARS)
+
+
+def cut(text: str, most: int = LINE_CHARS) -> str:
+    return text if len(text) <= most else f"{text[:most]}…"
 
 
 def standing(source: Source) -> str:
@@ -162,4 +165,5 @@ def standing(source: Source) -> str:
 
 
 def counted(count: int, noun: str) -> str:
+    """With no thousands separator, since a model sends a line count back as an argument."""
     return f"{count} {noun}{'s' * (count != 1)}"
