@@ -10,6 +10,7 @@ from ..lanes.models.pricing import Usage, usd
 from ..lanes.spec import Ending, Role
 from ..lanes.state import LaneState
 from ..tools.findings import Finding, Verdict
+from ..tools.listing import some
 from .journal import RunState
 from .plan.estimates import reading_cost, verification_cost
 from .plan.forecast import sweep_cost
@@ -75,8 +76,7 @@ def _problems(state: RunState, lanes: dict[str, LaneReport], coverage: Coverage,
         if not lane.ending.complete and not explained:
             fell_short[lane.ending, lane.reason].append(name)
     for (ending, reason), names in fell_short.items():
-        listed = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if names[3:] else "")
-        problems.append(f"The lane{'s' * (len(names) > 1)} {listed} {_HOW_LANES_FELL_SHORT[ending]}. {reason}")
+        problems.append(f"The lane{'s' * (len(names) > 1)} {some(names, 3)} {_HOW_LANES_FELL_SHORT[ending]}. {reason}")
     if unverified:
         problems.append(f"{unverified} {'finding was' if unverified == 1 else 'findings were'} not verified.")
     if coverage.lines and not coverage.lines_read:

@@ -15,6 +15,7 @@ from ..lanes.models.pricing import published_tariff
 from ..lanes.spec import Assignment
 from ..tools.index import build_index
 from ..tools.leads import Lead, find_leads, read_sarif
+from ..tools.listing import some
 from ..tools.repository import Scope, Snapshot, take_snapshot
 from ..tools.workspace import Workspace
 from .coverage import Inventory
@@ -65,8 +66,9 @@ def unchanged_snapshot(state: RunState, folder: Path) -> Snapshot:
     snapshot = _snapshot(state.settings, folder)
     read = {lines.path for lane in state.lanes.values() for lines in (*lane.read, *lane.unsent)}
     if changed := state.inventory.changed_in(snapshot, read):
-        listed = ", ".join(changed[:5]) + (f" and {len(changed) - 5} more" if changed[5:] else "")
-        raise SetupError(f"The source has changed since this run began: {listed}. Restore it, or start a new audit.")
+        raise SetupError(
+            f"The source has changed since this run began: {some(changed)}. Restore it, or start a new audit."
+        )
     return snapshot
 
 
