@@ -10,8 +10,15 @@ from ..errors import SetupError
 if TYPE_CHECKING:
     from ..lanes.models import pricing
 
+
+def _run_named_by(path: Path) -> Path:
+    """An audit ends by naming its page, so that is the path that people paste."""
+    return path.parent if path.name == "report.html" and path.is_file() else path
+
+
 Repo = Annotated[Path, Argument(metavar="REPO", help="The repository's folder.")]
-Folder = Annotated[Path, Argument(metavar="DIR", help="The folder of a run.")]
+Folder = Annotated[Path, Argument(metavar="DIR", callback=_run_named_by, help="The folder of a run.")]
+Run = Annotated[Path, Argument(metavar="RUN", callback=_run_named_by, help="The folder of a run, or its report.json.")]
 
 Lanes = Annotated[
     list[str] | None,

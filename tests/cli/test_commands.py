@@ -84,6 +84,30 @@ def test_a_baseline_opens_the_gate_and_keeps_its_reasons(laneaudit, app, run, tm
     assert [finding["suppression"] for finding in result.json["suppressed"]] == ["Staff only."]
 
 
+@pytest.mark.parametrize("command", ["report", "trace", "baseline", "resume"])
+def test_the_page_that_an_audit_names_stands_for_its_run(laneaudit, run, command):
+    by_page = laneaudit(command, run / "report.html")
+
+    assert by_page.code == 0
+    assert by_page.out == laneaudit(command, run).out != ""
+
+
+def test_a_baseline_never_replaces_a_report(laneaudit, run, tmp_path):
+    report = (run / "report.json").read_text()
+    (kept := tmp_path / "Accepted.JSON").write_text(report)
+
+    result = laneaudit("baseline", run, "--out", kept)
+
+    assert (result.code, kept.read_text()) == (2, report)
+    assert "baseline.toml" in result.err
+
+
+def test_index_reads_the_working_folder_by_default(laneaudit, shop, monkeypatch):
+    monkeypatch.chdir(shop)
+
+    assert "search_products -> products_named" in laneaudit("index").out
+
+
 def test_index_prints_calls_as_lines_or_json(laneaudit, shop):
     edges = laneaudit("index", shop, "--format", "json").json["edges"]
 

@@ -158,7 +158,7 @@ def resume(
     verbose: options.Verbose = False,
     log_format: options.LogFormat = "text",
 ) -> int:
-    """Go on with a run, without buying any reply again, or attach to one that is going on workers."""
+    """Go on with a run, or attach to one on workers. No finished reply is bought again."""
     from ...api import resume_audit
     from ..session import Session
 

@@ -1,5 +1,6 @@
 """Seeing what lanes are given: their presets, the code index and the tools."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument
@@ -20,7 +21,7 @@ def lanes() -> None:
         print(f"{preset.name:{width}}  {preset.summary}")
 
 
-def index(repo: options.Repo, output: options.TextOrJson = "text") -> None:
+def index(repo: options.Repo = Path(), output: options.TextOrJson = "text") -> None:
     """Print a repository's call graph."""
     from ...reports.escapes import one_line, plain, plain_json
     from ...tools.index import build_index

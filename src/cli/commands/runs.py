@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from ...errors import SetupError
 from .. import options
@@ -35,7 +35,7 @@ def trace(
 
 
 def baseline(
-    run: Annotated[Path, Argument(metavar="RUN", help="The folder of a run, or its report.json.")],
+    run: options.Run,
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Write or update this file, keeping the reasons in it.")
     ] = None,
@@ -45,6 +45,8 @@ def baseline(
     from ...orchestrator.baseline import baseline_text, read_baseline
     from ...reports import write_atomically
 
+    if out and out.suffix.lower() == ".json":
+        raise SetupError(f"A baseline is TOML. Give --out a name such as baseline.toml, not {out.name}.")
     accepted = load_report(run)
     if not accepted.complete:
         log.warning("That audit is incomplete, so a later one may find more.")

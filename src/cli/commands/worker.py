@@ -30,7 +30,7 @@ def worker(
     verbose: options.Verbose = False,
     log_format: options.LogFormat = "text",
 ) -> None:
-    """Run the lanes of audits that are submitted with the same --temporal and --journal."""
+    """Run the lanes of audits that others submit. They give the same --temporal and --journal."""
     import asyncio
 
     import anyio
