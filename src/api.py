@@ -63,6 +63,9 @@ def run_audit_sync(
     repo: PathName, lanes: Sequence[str | Lane] | None = None, **options: Unpack[AuditOptions]
 ) -> Report:
     """`run_audit` for scripts, where no event loop is running."""
+    with suppress(anyio.NoEventLoopError):
+        anyio.current_time()
+        raise SetupError("An event loop is already running here. Use `await run_audit(...)` instead.")
     return anyio.run(partial(run_audit, repo, lanes, **options))
 
 

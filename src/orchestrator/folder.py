@@ -29,7 +29,7 @@ def choose_folder(out: Path | None, repo: Path) -> Path:
     """A place for a new run. Raises `SetupError` if it already holds one."""
     if out is None:
         name = re.sub(r"[^\w.-]", "_", repo.name, flags=re.ASCII)[:60]
-        return user_state_path("laneaudit") / f"{name}-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+        return user_state_path("laneaudit") / f"{name}-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(4)}"
     _refuse_a_run_in(out)
     return out.resolve()
 
@@ -90,3 +90,7 @@ def _refuse_a_run_in(folder: Path) -> None:
     plain = all(file.is_file() and not file.is_symlink() for file in found)
     if found and not (plain and folder / JOURNAL_FILE in found and is_blank(folder / JOURNAL_FILE)):
         raise SetupError(f"{folder} already holds a run. Go on with it by `laneaudit resume`, or give another --out.")
+    reports = {name: file for name in REPORT_FILES if (file := folder / name).is_file() and not file.is_symlink()}
+    ours = "report.json" in reports and b'"unconfirmed_usd"' in reports["report.json"].read_bytes()
+    if not ours and (theirs := [name for name, file in reports.items() if file.stat().st_size]):
+        raise SetupError(f"The audit would replace your {theirs[0]} in {folder}. Give another --out.")

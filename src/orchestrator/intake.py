@@ -46,7 +46,9 @@ def take_order(repo: PathName, lanes: Sequence[str | Lane] | None, options: Audi
     hooks, given = hooks_from(options, AuditOptions), _given_lanes(lanes)
     root = Path(os.path.realpath(repo))
     if not root.is_dir():
-        raise SetupError(f"There is no folder {os.fspath(repo)!r}. Give the path of the repository to audit.")
+        raise SetupError(
+            f"There is no folder {os.fspath(repo)!r}. Give a folder to audit, and pick files with --include."
+        )
     named: Mapping[str, Any] = options
     files = {
         name: refuse_planted_link(Path(named[name]), root)
@@ -187,6 +189,7 @@ def _settings(
         allow=_listed(options.get("allow")),
         context=_notes(files["context"], "context file") if "context" in files else "",
         baseline=read_baseline(files["baseline"]) if "baseline" in files else None,
+        input_files=[files[name].absolute() for name in ("baseline", "leads", "memory") if name in files],
         own_tools=[name for name, tool in all_tools(hooks).items() if tool in hooks.tools],
         own_answers={lane.name: lane.answer.__name__ for lane in lanes or () if lane.answer},
         own_model=hooks.model is not None,

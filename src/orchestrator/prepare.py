@@ -106,5 +106,5 @@ async def connect(settings: Settings, hooks: Hooks, stack: AsyncExitStack) -> Mo
 
 
 def _snapshot(settings: Settings, folder: Path | None) -> Snapshot:
-    skip = [*(own_paths(folder, settings.repo) if folder else ()), *filter(None, [settings.memory_file])]
+    skip = [*(own_paths(folder, settings.repo) if folder else ()), *settings.input_files]
     return take_snapshot(settings.repo, settings.scope, skip=skip)

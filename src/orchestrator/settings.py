@@ -51,6 +51,8 @@ class Settings(Spec):
     context: str = ""
     leads: list[Lead] = Field(default_factory=list)
     baseline: Baseline | None = None
+    input_files: list[Path] = Field(default_factory=list)
+    """The baseline, leads and memory, which are not audited though they lie in the repository."""
     memory_file: Path | None = None
     memory: str = ""
 

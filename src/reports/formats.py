@@ -5,7 +5,7 @@ import os
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Literal, assert_never
+from typing import Literal, get_args
 
 from pydantic_core import to_json
 from rich.console import Console
@@ -36,7 +36,7 @@ def render(report: Report, format: Format) -> str:  # noqa: A002
         case "sarif":
             return _json(sarif(report))
         case _:
-            assert_never(format)
+            raise ValueError(f"There is no format {format!r}. Take one of: {', '.join(get_args(Format))}.")
 
 
 def write_reports(report: Report, folder: Path, turns: Mapping[str, Sequence[Turn]]) -> None:

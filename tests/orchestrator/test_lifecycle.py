@@ -7,9 +7,10 @@ from laneaudit import AuditStarted, Policy, SetupError, resume_audit, run_audit
 from laneaudit.testing import ScriptedModel
 
 
-async def test_an_older_report_is_gone_before_any_lane_runs(service, tmp_path):
-    (out := tmp_path / "run").mkdir()
-    (out / "report.sarif").write_text("clean")
+async def test_an_older_report_is_gone_before_any_lane_runs(service):
+    out = (await run_audit(service, model="offline")).folder
+    for file in (*out.glob("journal.*"), out / "trace.jsonl"):
+        file.unlink()
     seen = []
 
     def look(event):

@@ -88,3 +88,35 @@ def test_the_reference_names_every_public_name_and_option():
     names = [*laneaudit.__all__, *laneaudit.AuditOptions.__annotations__, *laneaudit.ResumeOptions.__annotations__]
 
     assert [name for name in names if not re.search(rf"`(await )?{name}\b", reference)] == []
+
+
+def test_a_report_of_the_users_own_is_never_replaced(service, tmp_path):
+    (tmp_path / "report.md").write_text("A week's work.")
+
+    with pytest.raises(SetupError, match=r"replace your report\.md"):
+        run_audit_sync(service, model="offline", out=tmp_path)
+
+    assert (tmp_path / "report.md").read_text() == "A week's work."
+
+
+def test_earlier_runs_and_the_baseline_are_not_audited_as_source(service):
+    first = run_audit_sync(service, model="offline", out=service / "first")
+    (service / "accepted.json").write_bytes((first.folder / "report.json").read_bytes())
+
+    second = run_audit_sync(service, model="offline", baseline=service / "accepted.json")
+
+    assert second.coverage.files == first.coverage.files
+    assert "first/report.html" in second.coverage.ignored["report of an earlier audit"]
+
+
+async def test_an_exclusion_that_matches_nothing_is_pointed_out(service):
+    plan = await laneaudit.plan_audit(service, exclude=["images.py", "repo/orders.py"])
+
+    assert [warning for warning in plan.warnings if "--exclude" in warning] == [
+        "--exclude matches none of the project's files: repo/orders.py. Globs start at the audited folder."
+    ]
+
+
+async def test_the_sync_call_inside_an_event_loop_says_what_to_use(service):
+    with pytest.raises(SetupError, match="await run_audit"):
+        run_audit_sync(service, model="offline")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ..listing import some
 from .dependencies import Dependencies
+from .globs import matcher
 from .inventory import Inventory
 from .kinds import Kind, is_code, kind_by_name
 from .scope import Scope
@@ -19,6 +20,9 @@ def cautions(inventory: Inventory, dependencies: Dependencies, scope: Scope) -> 
     for kind in (Kind.TOO_DEEP, Kind.UNREADABLE):
         if folders := [folder for folder, its in inventory.closed.items() if its is kind]:
             yield f"These folders are not audited ({kind.reason}): {some(sorted(folders))}."
+    listed = [*inventory.files, *(f"{folder}/" for folder in inventory.closed)]
+    if idle := [glob for glob in scope.exclude if not glob.startswith("!") and not any(map(matcher([glob]), listed))]:
+        yield f"--exclude matches none of the project's files: {some(idle)}. Globs start at the audited folder."
     submodules = inventory.layout.submodules & dependencies.folders
     absent = {path for path in inventory.layout.submodules if inventory.lacks(path)}
     if empty := {path for path in submodules if not dependencies.listing(path)} | absent:

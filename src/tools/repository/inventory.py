@@ -17,6 +17,7 @@ MAX_DEPTH = 64
 
 VERSION_CONTROL = frozenset({".git", ".hg", ".svn", ".jj"})
 
+_RUN_OUTPUT = ("report.json", "report.md", "report.sarif", "report.html", "trace.jsonl")
 _OPENABLE = (Kind.DEPENDENCY, Kind.BUILD, Kind.GIT_IGNORED)
 
 
@@ -52,7 +53,9 @@ class Inventory:
                 path = posixpath.join(folder, name)
                 if name in VERSION_CONTROL or path in self.skipped:
                     continue
-                if not entry.is_dir(follow_symlinks=False):
+                if name in _RUN_OUTPUT and "journal.sqlite" in found and not entry.is_dir():
+                    self.files[path] = Kind.EARLIER_RUN
+                elif not entry.is_dir(follow_symlinks=False):
                     self.files[path] = self._file_kind(path, git_ignored=ignored or path in git_ignored)
                 elif kind := self._folder_kind(path):
                     self.closed[path] = kind

@@ -28,6 +28,7 @@ class Kind(Enum):
     LOCK = Standing.IGNORED, "lock file"
     DATA = Standing.IGNORED, "data"
     BUILD = Standing.IGNORED, "build output or cache"
+    EARLIER_RUN = Standing.IGNORED, "report of an earlier audit"
     GIT_IGNORED = Standing.IGNORED, "untracked and ignored by git"
     EXCLUDED = Standing.IGNORED, "excluded"
     SECRET = Standing.IGNORED, "may hold secrets"
