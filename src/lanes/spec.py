@@ -54,6 +54,10 @@ class Lane(Spec):
     web_searches: Count = 0
     """How many web searches it may make in one turn."""
 
+    @property
+    def can_report(self) -> bool:
+        return self.tools is None or "report_finding" in self.tools
+
 
 class Role(StrEnum):
     """What a lane is for. Every role runs the same loop."""

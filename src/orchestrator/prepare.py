@@ -54,7 +54,10 @@ def survey(order: Order, folder: Path | None = None) -> Survey:
     leads = read_sarif(order.sarif, snapshot) if order.sarif else []
     workspace, baseline = workspace_of(snapshot, leads), order.settings.baseline
     settings = order.settings.model_copy(update={"leads": leads, "baseline": baseline and baseline.anchor(workspace)})
-    return Survey(workspace, settings, Inventory.of(workspace), plan_lanes(order.lanes, workspace, settings))
+    inventory = Inventory.of(workspace)
+    if mute := [lane.name for lane in order.lanes or () if not lane.can_report and not lane.answer]:
+        inventory.warnings.append(f"These lanes do not list report_finding, so they can report nothing: {some(mute)}.")
+    return Survey(workspace, settings, inventory, plan_lanes(order.lanes, workspace, settings))
 
 
 def reopen_workspace(state: RunState, folder: Path) -> Workspace:

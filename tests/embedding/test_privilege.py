@@ -25,11 +25,13 @@ def erase():
 async def test_a_lane_gets_only_the_tools_it_lists_whatever_the_model_asks(service):
     model = ScriptedModel(together(READ, calls("search_code", pattern="id"), reports("orders.py", 1, quote="from db")))
 
-    report = await run_audit(service, [lane(tools=["read_file"])], model=model)
+    events = []
+    report = await run_audit(service, [lane(tools=["read_file"])], model=model, on_event=events.append)
 
     assert [declared["name"] for declared in model.requests[0].body["tools"]] == ["read_file"]
     assert [result.is_error for result in model.requests[1].results] == [False, True, True]
     assert not report.findings
+    assert "can report nothing" in events[0].warnings[0]
 
 
 @pytest.mark.parametrize(
