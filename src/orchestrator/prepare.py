@@ -45,7 +45,7 @@ def open_workspace(repo: Path, scope: Scope | None = None, sarif: Path | None = 
 
 def workspace_of(snapshot: Snapshot, outside_leads: Sequence[Lead]) -> Workspace:
     index = build_index(snapshot)
-    return Workspace(snapshot, index, touched_leads(snapshot, index, [*find_leads(snapshot, index), *outside_leads]))
+    return Workspace(snapshot, index, [*find_leads(snapshot, index), *touched_leads(snapshot, index, outside_leads)])
 
 
 def survey(order: Order, folder: Path | None = None) -> Survey:

@@ -71,3 +71,14 @@ async def test_in_a_long_file_only_what_the_change_touches_is_audited(service):
     assert (planned.complete, planned.coverage.percent, planned.coverage.lines) == (True, 100, 44)
     assert all("def new" in prompt.opening and "def old" not in prompt.opening for prompt in model.requests)
     assert ([finding.locations[0].function for finding in offline.findings], offline.complete) == (["new"], True)
+
+
+async def test_an_old_sink_that_the_change_first_feeds_is_reported(service):
+    text = 'import os\n\nfrom flask import request\n\n\ndef run(name):\n    os.system("ls " + name)\n\n\n# Views.\n'
+    (service / "views.py").write_text(text)
+    commit(service)
+    (service / "views.py").write_text(text + 'def listing():\n    return run(request.args["name"])\n')
+
+    report = await run_audit(service, model="offline", diff="HEAD")
+
+    assert [(finding.cwe, finding.locations[0].function) for finding in report.findings] == [("CWE-78", "run")]
