@@ -1,7 +1,7 @@
 """What a lane is asked to do, what it may spend, and the ways it can end."""
 
 from enum import StrEnum
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
@@ -32,6 +32,13 @@ class Budget(Spec):
     max_tool_calls: Count | None = None
     max_usd: Amount | None = None
     max_seconds: Amount | None = None
+
+    def filled_from(self, tier: "Budget", *, capped: bool) -> dict[str, Any]:
+        """The limits that apply, by name. If `capped`, none is higher than the tier's."""
+        own, defaults = self.model_dump(exclude_none=True), tier.model_dump(exclude_none=True)
+        return defaults | {
+            name: min(value, defaults.get(name, value)) if capped else value for name, value in own.items()
+        }
 
 
 class Lane(Spec):

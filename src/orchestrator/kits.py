@@ -18,7 +18,7 @@ from ..tools.sandbox import run_command
 from ..tools.tool import Tool
 from ..tools.toolbelt import TOOLBELT
 from ..tools.workspace import Workspace
-from .policy import WEB_SEARCH, Policy
+from .policy import WEB_SEARCH
 from .settings import Hooks, Settings
 from .stages.answers import ANSWERS
 
@@ -102,8 +102,7 @@ class Outfitter:
     def _limits(self, budget: Budget) -> Limits:
         # Rules cost nothing, and a limit would only drop their matches.
         tier = Budget() if self._settings.offline else self._settings.limits.budget
-        own = Policy.fit(budget, tier) if self._hooks.policy else budget
-        limits = tier.model_dump(exclude_none=True) | own.model_dump(exclude_none=True)
+        limits = budget.filled_from(tier, capped=self._hooks.policy is not None)
         return Limits(*(limits.get(name, inf) for name in ("max_turns", "max_tool_calls", "max_seconds")))
 
 

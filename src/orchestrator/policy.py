@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from ..errors import SetupError
 from ..lanes.models.pricing import published_tariff
-from ..lanes.spec import Amount, Budget, Count, Lane, Role, Spec
+from ..lanes.spec import Amount, Count, Lane, Role, Spec
 from ..lanes.tiers import OFFLINE
 from ..tools.tool import Tool
 from .settings import Settings
@@ -53,12 +53,6 @@ class Policy(Spec):
 
     def cap(self, max_usd: float) -> float:
         return max_usd if self.max_usd is None else min(max_usd, self.max_usd)
-
-    @staticmethod
-    def fit(budget: Budget, ceiling: Budget) -> Budget:
-        asked = budget.model_dump(exclude_none=True)
-        limits = ceiling.model_dump(exclude_none=True)
-        return Budget(**{name: min(value, limits.get(name, value)) for name, value in asked.items()})
 
 
 def _require(what: str, asked: Iterable[str], allowed: Collection[str]) -> None:

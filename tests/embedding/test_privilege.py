@@ -2,7 +2,7 @@ import anyio
 import pytest
 from pydantic import BaseModel
 
-from laneaudit import Budget, Lane, Policy, Price, Role, SetupError, resume_audit, run_audit, run_lane, tool
+from laneaudit import Budget, Lane, Policy, Price, Role, SetupError, plan_audit, resume_audit, run_audit, run_lane, tool
 from laneaudit.testing import FakeAPI, ScriptedModel, answers, calls, forever, reports, together
 
 READ = calls("read_file", path="orders.py")
@@ -152,3 +152,11 @@ async def test_the_policy_bounds_planned_lanes_and_their_tools(service, most):
     assert [each.role for each in report.lanes.values()].count(Role.HUNT) == most
     assert {declared["name"] for p in model.requests for declared in p.body["tools"]} == {"read_file", "report_finding"}
     assert report.complete
+
+
+async def test_a_plan_shows_the_limits_that_the_policy_will_enforce(service):
+    greedy = lane(budget=Budget(max_turns=1000, max_tool_calls=7))
+
+    plan = await plan_audit(service, [greedy], tier="quick", policy=POLICY)
+
+    assert (plan.lanes[0].max_turns, plan.lanes[0].max_tool_calls) == (25, 7)

@@ -113,7 +113,7 @@ def _planned(
 ) -> PlannedLane:
     model, lane = settings.model_of(assignment), assignment.lane
     tariff, size = settings.tariff(model), characters(workspace, assignment.source)
-    budget = settings.limits.budget.model_dump(exclude_none=True) | lane.budget.model_dump(exclude_none=True)
+    budget = lane.budget.filled_from(settings.limits.budget, capped=settings.own_policy)
     turns, calls, cap = budget["max_turns"], budget["max_tool_calls"], budget.get("max_usd", float("inf"))
     likely = lane_cost(tariff, size, min(turns + 1, TURNS[lane.effort or settings.limits.effort]))
     # Two more turns than the limit: the wrap-up and the final call.
