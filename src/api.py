@@ -17,7 +17,7 @@ from .orchestrator.conclusion import conclude
 from .orchestrator.distributed import needs_the_extra
 from .orchestrator.folder import RunInUseError, existing_folder, locked
 from .orchestrator.intake import hooks_from, read_lanes, take_order
-from .orchestrator.journal import JOURNAL_FILE, Row, SQLiteStore, replay
+from .orchestrator.journal import Row, SQLiteStore, replay
 from .orchestrator.options import AuditOptions, PathName, ResumeOptions, WorkerOptions
 from .orchestrator.plan import Plan, forecast
 from .orchestrator.prepare import survey
@@ -27,6 +27,7 @@ from .orchestrator.stages.answers import Summary
 from .orchestrator.transcript import turns_in
 from .reports import write_atomically, write_reports
 from .tools.repository import read_user_file
+from .tools.run_files import JOURNAL_FILE
 from .tools.tool import explain
 
 __all__ = [

@@ -8,9 +8,10 @@ from unittest.mock import patch
 from laneaudit import AuditStarted, Budget, Lane, LaneEnded, run_audit, tool
 from laneaudit.lanes.entries import Replied
 from laneaudit.lanes.models.pricing import usd
-from laneaudit.orchestrator.journal import JOURNAL_FILE, SQLiteStore, entry_of
+from laneaudit.orchestrator.journal import SQLiteStore, entry_of
 from laneaudit.orchestrator.journal.entries import Held, Released
 from laneaudit.orchestrator.traffic import ledger
+from laneaudit.tools.run_files import JOURNAL_FILE
 
 from ..harness.job import Effort, Job
 

@@ -12,12 +12,11 @@ from filelock import FileLock, Timeout
 from platformdirs import user_state_path
 
 from ..errors import SetupError
-from .journal import JOURNAL_FILE, is_blank
-from .telemetry import TRACE_FILE
+from ..tools.run_files import JOURNAL_FILE, REPORT_FILES, TRACE_FILE
+from .journal import is_blank
 
 LOCK_FILE = "journal.lock"
 JOURNAL_FILES = [JOURNAL_FILE + suffix for suffix in ("", "-wal", "-shm", "-journal")]
-REPORT_FILES = [f"report.{suffix}" for suffix in ("json", "md", "sarif", "html")]
 FILES = (*JOURNAL_FILES, *REPORT_FILES, LOCK_FILE, TRACE_FILE)
 
 

@@ -8,11 +8,12 @@ import anyio
 
 from ..errors import StorageError
 from ..lanes.models.pricing import usd
+from ..tools.run_files import JOURNAL_FILE
 from .conclusion import conclude
 from .events import AuditStarted
 from .folder import clear, locked
 from .groups import plain_errors
-from .journal import JOURNAL_FILE, Journal, SQLiteStore
+from .journal import Journal, SQLiteStore
 from .journal.entries import Assigned, Remembered
 from .report import Report, Turn
 from .schedule import halt_when

@@ -12,6 +12,7 @@ from typing import Any, Literal, NamedTuple
 from pydantic_core import from_json
 
 from ..orchestrator.report import Step, Turn
+from ..tools.run_files import TRACE_FILE
 
 Kind = Literal["audit", "lane", "turn", "model", "tool"]
 
@@ -78,7 +79,7 @@ def read_timeline(folder: Path, turns: Mapping[str, Sequence[Turn]]) -> Node:
     """The spans of a resumed lane join those of its first run, and the time between the runs is cut out."""
     audit = Node("audit", "audit")
     idle_ns = busy_until_ns = 0
-    for span in sorted(_read_spans(folder / "trace.jsonl")):
+    for span in sorted(_read_spans(folder / TRACE_FILE)):
         idle_ns += max(0, span.start_ns - busy_until_ns)
         busy_until_ns = max(busy_until_ns, span.end_ns)
         for node in _path_to(span, audit):

@@ -14,12 +14,13 @@ from temporalio.service import RPCError
 
 from ...errors import SetupError, StorageError
 from ...lanes.spec import Lane
+from ...tools.run_files import TRACE_FILE
 from ..intake import Order
 from ..journal import Journal, RunState, SQLiteStore, Store
 from ..journal.entries import Halted, Placement, Resumed
 from ..prepare import Survey, survey
 from ..settings import Hooks, Servers, Settings
-from ..telemetry import TRACE_FILE, Telemetry, TraceFile, logger
+from ..telemetry import Telemetry, TraceFile, logger
 from ..venue import new_cap
 from .client import ANSWER_WITHIN_S, connect_temporal, gist
 from .database import Database

@@ -8,8 +8,6 @@ from pathlib import Path
 from ...errors import StorageError
 from .journal import Row
 
-JOURNAL_FILE = "journal.sqlite"
-
 # With these settings a commit is one write and no sync: it survives the process, though not a power cut.
 # That takes microseconds, which is less than handing the call to a thread would.
 _SCHEMA = """

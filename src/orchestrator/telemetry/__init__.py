@@ -1,11 +1,10 @@
 """Spans, metrics, logs and events. Nothing global is configured, and no source text is recorded by default."""
 
-from .export import TRACE_FILE, TraceFile
+from .export import TraceFile
 from .narrator import Narrator, log_crash, logger
 from .spans import Telemetry, current_traceparent, within_trace
 
 __all__ = [
-    "TRACE_FILE",
     "Narrator",
     "Telemetry",
     "TraceFile",

@@ -13,11 +13,11 @@ from opentelemetry.sdk.trace import ReadableSpan, SpanProcessor
 from pydantic_core import to_json
 
 from ...errors import SetupError
+from ...tools.run_files import TRACE_FILE
 
 if TYPE_CHECKING:
     from opentelemetry.sdk.metrics import MeterProvider
 
-TRACE_FILE = "trace.jsonl"
 SPANS_PER_LINE = 64
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...errors import SetupError
+from ..run_files import JOURNAL_FILE, REPORT_FILES, TRACE_FILE
 from .disk import entries, lineage, on_disk, real_path
 from .kinds import Kind, kind_by_name
 from .layout import Layout
@@ -17,7 +18,6 @@ MAX_DEPTH = 64
 
 VERSION_CONTROL = frozenset({".git", ".hg", ".svn", ".jj"})
 
-_RUN_OUTPUT = ("report.json", "report.md", "report.sarif", "report.html", "trace.jsonl")
 _OPENABLE = (Kind.DEPENDENCY, Kind.BUILD, Kind.GIT_IGNORED)
 
 
@@ -53,7 +53,7 @@ class Inventory:
                 path = posixpath.join(folder, name)
                 if name in VERSION_CONTROL or path in self.skipped:
                     continue
-                if name in _RUN_OUTPUT and "journal.sqlite" in found and not entry.is_dir():
+                if JOURNAL_FILE in found and name in (*REPORT_FILES, TRACE_FILE) and not entry.is_dir():
                     self.files[path] = Kind.EARLIER_RUN
                 elif not entry.is_dir(follow_symlinks=False):
                     self.files[path] = self._file_kind(path, git_ignored=ignored or path in git_ignored)
