@@ -31,5 +31,5 @@ quick-bench: .venv/.installed
 # pip learnt --group in 25.1.
 .venv/.dev: .venv/.installed
 	$(INSTALL) 'pip>=25.1'
-	$(INSTALL) --constraint constraints.txt --editable '.[temporal]' --group dev
+	$(INSTALL) --constraint constraints.txt --editable '.[mcp,temporal]' --group dev
 	@touch $@

@@ -17,8 +17,8 @@ import json
 from collections import defaultdict
 from pathlib import Path
 
-from laneaudit.tools.index import build_index
-from laneaudit.tools.repository import take_snapshot
+from laneaudit.codebase.index import build_index
+from laneaudit.codebase.repository import take_snapshot
 
 
 def pairs_in(oracle, edges):

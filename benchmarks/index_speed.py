@@ -15,9 +15,9 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from laneaudit.tools.index import build_index
-from laneaudit.tools.parsing import language_of
-from laneaudit.tools.repository import take_snapshot
+from laneaudit.codebase.index import build_index
+from laneaudit.codebase.parsing import language_of
+from laneaudit.codebase.repository import take_snapshot
 
 
 def resident_mb(pid):

@@ -8,9 +8,9 @@ import os
 import tempfile
 from pathlib import Path
 
-from laneaudit.tools.index import build_index
-from laneaudit.tools.leads import find_leads
-from laneaudit.tools.repository import take_snapshot
+from laneaudit.codebase.index import build_index
+from laneaudit.codebase.leads import find_leads
+from laneaudit.codebase.repository import take_snapshot
 
 
 def timed(snapshot, index):

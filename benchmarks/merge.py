@@ -16,7 +16,7 @@ from pathlib import Path
 from statistics import mean
 
 from laneaudit import Finding, Location, merge_findings
-from laneaudit.orchestrator.merge import doubtful_pairs
+from laneaudit.findings.merge import doubtful_pairs
 
 
 def read_issues(file):

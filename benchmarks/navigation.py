@@ -15,11 +15,12 @@ from pathlib import Path
 
 import anyio
 
-from laneaudit.tools.index import build_index
-from laneaudit.tools.repository import take_snapshot
+from laneaudit.codebase.index import build_index
+from laneaudit.codebase.repository import take_snapshot
+from laneaudit.codebase.workspace import Workspace
+from laneaudit.tools.context import ToolContext
 from laneaudit.tools.toolbelt import TOOLBELT
 from laneaudit.tools.toolbelt.corpus import compile_pattern, corpora
-from laneaudit.tools.workspace import ToolContext, Workspace
 
 TOOLS = {tool.name: tool for tool in TOOLBELT}
 PATTERNS = [

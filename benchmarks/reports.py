@@ -11,7 +11,8 @@ from pathlib import Path
 from rich.console import Console
 
 from laneaudit import Lane, Report, load_turns, run_audit_sync
-from laneaudit.reports import print_trace, render, write_reports
+from laneaudit.reports.formats import render, write_reports
+from laneaudit.reports.terminal.trace import print_trace
 from laneaudit.testing import ScriptedModel, calls, reports, together
 
 FINDINGS_PER_LANE = 10

@@ -23,7 +23,7 @@ from crashes import SHOP, finishing_model, flaw
 from laneaudit import Lane, run_audit_sync
 from laneaudit.testing import FakeAPI, ScriptedModel, calls, forever
 
-sys.path.append(str(Path(__file__).resolve().parent.parent / "tests/distributed"))
+sys.path.append(str(Path(__file__).resolve().parent.parent / "tests/orchestrator/temporal"))
 from servers import Postgres, Temporal, Worker, wait_until
 
 LANES, TURNS, CAPACITY = 48, 8, 4

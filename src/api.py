@@ -10,25 +10,27 @@ from typing import Unpack
 import anyio
 from pydantic import BaseModel, ValidationError
 
-from .errors import SetupError
+from .codebase.repository import read_user_file
+from .common.errors import SetupError
+from .common.files import write_atomically
+from .common.records import explain
+from .common.run_files import JOURNAL_FILE
 from .lanes.spec import Ending, Lane
 from .orchestrator import lifecycle
+from .orchestrator.backends.temporal import needs_the_extra
 from .orchestrator.conclusion import conclude
-from .orchestrator.distributed import needs_the_extra
 from .orchestrator.folder import RunInUseError, existing_folder, locked
 from .orchestrator.intake import hooks_from, read_lanes, take_order
 from .orchestrator.journal import Row, SQLiteStore, replay
 from .orchestrator.options import AuditOptions, PathName, ResumeOptions, WorkerOptions
-from .orchestrator.plan import Plan, forecast
+from .orchestrator.plan import forecast
 from .orchestrator.prepare import survey
-from .orchestrator.report import FORMAT_VERSION, Report, Turn
 from .orchestrator.settings import Servers
 from .orchestrator.stages.answers import Summary
 from .orchestrator.transcript import turns_in
-from .reports import write_atomically, write_reports
-from .tools.repository import read_user_file
-from .tools.run_files import JOURNAL_FILE
-from .tools.tool import explain
+from .reports.formats import write_reports
+from .reports.plan import Plan
+from .reports.report import FORMAT_VERSION, Report, Turn
 
 __all__ = [
     "LaneResult",
@@ -86,7 +88,7 @@ async def run_worker(temporal: str, journal: str, **options: Unpack[WorkerOption
     `WorkerOptions` describes the keyword arguments. Raises `SetupError` if either server cannot be reached.
     """
     with needs_the_extra():
-        from .orchestrator.distributed.worker import serve
+        from .orchestrator.backends.temporal.worker import serve
     await serve(Servers(temporal, journal), options, hooks_from(options, WorkerOptions))
 
 

@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 SOURCE = Path(__file__).parent.parent / "src"
-LAYERS = ["cli", "api", "reports", "orchestrator", "lanes", "tools", "errors"]
+LAYERS = ["cli", "api", "orchestrator", "reports", "lanes", "tools", "codebase", "findings", "common"]
 MAY_IMPORT = {layer: LAYERS[position:] for position, layer in enumerate(LAYERS)} | {
     "__init__": LAYERS[1:],
-    "testing": ["testing", "lanes", "tools", "errors"],
+    "testing": ["testing", *LAYERS[LAYERS.index("lanes") :]],
 }
 
 

@@ -6,12 +6,12 @@ from pathlib import Path
 from unittest.mock import patch
 
 from laneaudit import AuditStarted, Budget, Lane, LaneEnded, run_audit, tool
+from laneaudit.common.run_files import JOURNAL_FILE
 from laneaudit.lanes.entries import Replied
 from laneaudit.lanes.models.pricing import usd
+from laneaudit.orchestrator.gateway import ledger
 from laneaudit.orchestrator.journal import SQLiteStore, entry_of
 from laneaudit.orchestrator.journal.entries import Held, Released
-from laneaudit.orchestrator.traffic import ledger
-from laneaudit.tools.run_files import JOURNAL_FILE
 
 from ..harness.job import Effort, Job
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from laneaudit.tools.repository import Scope, Snapshot, take_snapshot
+from laneaudit.codebase.repository import Scope, Snapshot, take_snapshot
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "shop"
 

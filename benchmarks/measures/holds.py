@@ -2,7 +2,7 @@
 
 from statistics import mean
 
-from laneaudit.orchestrator.traffic.ledger import OPEN_SHARE
+from laneaudit.orchestrator.gateway.ledger import OPEN_SHARE
 from laneaudit.testing import FakeAPI
 
 from ..contenders import OURS

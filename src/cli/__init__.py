@@ -10,7 +10,7 @@ from pathlib import Path
 
 import typer
 
-from ..errors import LaneauditError, StorageError
+from ..common.errors import LaneauditError, StorageError
 from . import signals
 from .commands import app
 from .exits import Exit

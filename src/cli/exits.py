@@ -4,7 +4,7 @@ from enum import IntEnum
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ..orchestrator.report import Report
+    from ..reports.report import Report
 
 
 class Exit(IntEnum):
@@ -16,7 +16,7 @@ class Exit(IntEnum):
 
 
 def exit_for(report: "Report", fail_on: str | None) -> Exit:
-    from ..tools.findings import Severity
+    from ..findings import Severity
 
     if fail_on and any(finding.severity.rank <= Severity(fail_on).rank for finding in report.findings):
         return Exit.FINDINGS

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from ..errors import SetupError
+from ..common.errors import SetupError
 
 if TYPE_CHECKING:
     from ..lanes.models import pricing

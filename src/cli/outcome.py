@@ -5,8 +5,9 @@ import shlex
 from pathlib import Path
 
 from ..lanes.spec import Ending
-from ..orchestrator.report import Report
-from ..reports import Format, print_report, render
+from ..reports.formats import Format, render
+from ..reports.report import Report
+from ..reports.terminal.findings import print_report
 from .logs import log
 from .streams import console, print_document
 

@@ -11,9 +11,9 @@ from pathlib import Path
 import anyio
 
 from ..orchestrator.events import AuditStarted, Event
-from ..orchestrator.report import Report
-from ..reports import Format
 from ..reports.escapes import one_line
+from ..reports.formats import Format
+from ..reports.report import Report
 from . import logs, signals
 from .exits import Exit, exit_for
 from .logs import log

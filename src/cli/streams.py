@@ -7,7 +7,7 @@ from collections.abc import Generator
 from contextlib import closing, contextmanager, redirect_stderr, redirect_stdout
 from typing import TYPE_CHECKING, TextIO
 
-from ..errors import StorageError
+from ..common.errors import StorageError
 
 if TYPE_CHECKING:
     from rich.console import Console

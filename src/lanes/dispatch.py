@@ -5,10 +5,10 @@ from time import monotonic
 
 import anyio
 
-from ..errors import ToolError
-from ..tools.findings import Origin
+from ..common.errors import ToolError
+from ..findings import Origin
+from ..tools.context import ToolContext
 from ..tools.tool import Tool
-from ..tools.workspace import ToolContext
 from .entries import Returned, ToolCall
 from .host import Host, Kit
 from .state import LaneState

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, Self
 
 from pydantic import JsonValue
 
-from ..tools.findings import Finding
-from ..tools.lines import Lines
+from ..common.lines import Lines
+from ..findings import Finding
 from .models.interface import Message, ModelError, Trouble
 from .models.pricing import Nanos, Usage
 from .spec import Ending

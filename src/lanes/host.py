@@ -8,8 +8,8 @@ from typing import Protocol
 from opentelemetry.trace import Span
 from pydantic import BaseModel
 
+from ..codebase.workspace import Workspace
 from ..tools.tool import Tool
-from ..tools.workspace import Workspace
 from .conversation import Head
 from .entries import LaneEntry, Replied, Returned, ToolCall
 from .models.pricing import Tariff

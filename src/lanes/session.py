@@ -4,7 +4,7 @@ from contextlib import AbstractContextManager
 
 from pydantic import ValidationError
 
-from ..tools.tool import explain
+from ..common.records import explain
 from ..tools.toolbelt import opening
 from . import notices
 from .dispatch import run_calls

@@ -3,26 +3,19 @@
 from enum import StrEnum
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 
-from ..tools.findings import Origin, Record
-from ..tools.lines import Lines
+from ..common.lines import Lines
+from ..common.records import Amount, Count, Record, Spec
+from ..findings import Origin
 
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
-Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
-Count = Annotated[int, Field(ge=0)]
 
 
 def _visible(name: str) -> str:
     if not name.isprintable():
         raise ValueError("A lane's name takes only visible characters and plain spaces.")
     return name
-
-
-class Spec(Record):
-    """A value that a user writes, where a mistyped field must not pass in silence."""
-
-    model_config = ConfigDict(extra="forbid")
 
 
 class Budget(Spec):

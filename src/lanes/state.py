@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import assert_never
 
-from ..tools.findings import Finding
-from ..tools.lines import Lines, LineSet
+from ..common.lines import Lines, LineSet
+from ..findings import Finding
 from .conversation import Conversation
 from .entries import PAUSES, Ended, LaneEntry, Notice, Opened, Replied, Returned, Told, ToolCall
 from .spec import Assignment, Ending

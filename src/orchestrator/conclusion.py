@@ -6,15 +6,15 @@ from datetime import UTC, datetime
 from functools import reduce
 from typing import Any
 
+from ..common.listing import some
+from ..findings import Finding, Verdict
 from ..lanes.models.pricing import Usage, usd
 from ..lanes.spec import Ending, Role
 from ..lanes.state import LaneState
-from ..tools.findings import Finding, Verdict
-from ..tools.listing import some
+from ..reports.report import Coverage, LaneReport, Report, Spending
 from .journal import RunState
 from .plan.estimates import reading_cost, verification_cost
 from .plan.forecast import sweep_cost
-from .report import Coverage, LaneReport, Report, Spending
 from .stages.outcome import merged_findings
 
 _HOW_LANES_FELL_SHORT = {

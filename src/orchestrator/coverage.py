@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Self
 
-from ..tools.findings import Record
-from ..tools.lines import Lines, LineSet
-from ..tools.repository import Snapshot, Source
-from ..tools.workspace import Workspace
+from ..codebase.repository import Snapshot, Source
+from ..codebase.workspace import Workspace
+from ..common.lines import Lines, LineSet
+from ..common.records import Record
+from ..reports.report import Coverage, FileCoverage
 from .extent import MAX_LINE_CHARS, characters, overlong_lines, to_audit
-from .report import Coverage, FileCoverage
 
 
 class FileFacts(NamedTuple):

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..findings import Finding
 from ..lanes.spec import Ending, Role
-from ..tools.findings import Finding
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterable
 
-from ..tools.index import Index
-from ..tools.leads import Lead
-from ..tools.lines import Lines, LineSet
-from ..tools.repository import Snapshot, Source
-from ..tools.touched import touched
-from ..tools.workspace import Workspace
+from ..codebase.repository import Source
+from ..codebase.touched import touched
+from ..codebase.workspace import Workspace
+from ..common.lines import Lines, LineSet
 
 MARGIN_LINES = 40
 """Of context around a changed function, so that a small file is read whole."""
@@ -36,14 +34,6 @@ def overlong_lines(file: Source) -> list[Lines]:
     if len(file.text) <= MAX_LINE_CHARS:
         return []
     return [Lines(file.path, n, n) for n, line in enumerate(file.lines, 1) if len(line) > MAX_LINE_CHARS]
-
-
-def touched_leads(snapshot: Snapshot, index: Index, leads: Iterable[Lead]) -> list[Lead]:
-    """Of another analyzer's leads, under `--diff`, only those in code that the change touches."""
-    if not snapshot.changes:
-        return list(leads)
-    changed = LineSet(lines for change in snapshot.changes.values() for lines in touched(change, index))
-    return [lead for lead in leads if changed.count(Lines(lead.path, lead.start_line, lead.end_line))]
 
 
 def characters(workspace: Workspace, ranges: Iterable[Lines]) -> int:

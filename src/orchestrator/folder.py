@@ -11,8 +11,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from platformdirs import user_state_path
 
-from ..errors import SetupError
-from ..tools.run_files import JOURNAL_FILE, REPORT_FILES, TRACE_FILE
+from ..common.errors import SetupError
+from ..common.run_files import JOURNAL_FILE, REPORT_FILES, TRACE_FILE
 from .journal import is_blank
 
 LOCK_FILE = "journal.lock"

@@ -17,9 +17,9 @@ from ..lanes.models.interface import Message, Model, ModelError, OnStart, Reques
 from ..lanes.models.pricing import Quote, Usage
 from ..lanes.spec import Ending, EndLane
 from ..lanes.state import LaneState
+from .gateway.pacer import Pass
+from .gateway.warmth import Prefix, Visit
 from .journal.entries import Claimed, Entry, Halted, Released, Waiting
-from .traffic.pacer import Pass
-from .traffic.warmth import Prefix, Visit
 
 if TYPE_CHECKING:
     from .run import Run

@@ -11,12 +11,12 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from ..errors import SetupError
+from ..codebase.repository import Scope, read_scope_file, read_user_file
+from ..common.errors import SetupError
+from ..common.records import Spec, explain
 from ..lanes.presets import PRESETS, preset_lane
-from ..lanes.spec import Assignment, Lane, Role, Spec
+from ..lanes.spec import Assignment, Lane, Role
 from ..lanes.tiers import OFFLINE, SONNET, TIERS
-from ..tools.repository import Scope, read_scope_file, read_user_file
-from ..tools.tool import explain
 from .baseline import read_baseline
 from .folder import refuse_planted_link
 from .journal.entries import Placement

@@ -8,7 +8,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from ..errors import SetupError
+from ..codebase.workspace import Workspace
+from ..common.errors import SetupError
 from ..lanes.conversation import Head
 from ..lanes.host import Kit, Limits
 from ..lanes.presets import SYSTEM_PROMPT, brief
@@ -17,7 +18,6 @@ from ..lanes.tiers import KNOWN_MODELS
 from ..tools.sandbox import run_command
 from ..tools.tool import Tool
 from ..tools.toolbelt import TOOLBELT
-from ..tools.workspace import Workspace
 from .policy import WEB_SEARCH
 from .settings import Hooks, Settings
 from .stages.answers import ANSWERS

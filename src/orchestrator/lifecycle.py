@@ -4,14 +4,14 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 from time import monotonic
 
+from ..reports.report import Report
+from .backends.temporal import needs_the_extra
 from .conclusion import conclude
-from .distributed import needs_the_extra
 from .folder import choose_folder, existing_folder
 from .intake import Order, check_resumption, servers_to_resume
 from .journal import Journal
 from .journal.entries import Placement, Started
 from .options import ResumeOptions
-from .report import Report
 from .settings import Hooks, Servers
 from .sitting import Publish, Sitting
 from .telemetry import current_traceparent
@@ -53,5 +53,5 @@ async def _venue(
     if servers is None:
         return ThisProcess(folder, hooks, stack)
     with needs_the_extra():
-        from .distributed.submitter import Workers
+        from .backends.temporal.submitter import Workers
     return await Workers.reach(servers, placement, folder, hooks, stack)

@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from ..errors import SetupError
+from ..common.errors import SetupError
+from ..common.records import Amount, Count, Spec
 from ..lanes.models.pricing import published_tariff
-from ..lanes.spec import Amount, Count, Lane, Role, Spec
+from ..lanes.spec import Lane, Role
 from ..lanes.tiers import OFFLINE
 from ..tools.tool import Tool
 from .settings import Settings

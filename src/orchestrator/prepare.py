@@ -1,6 +1,6 @@
 """Getting ready to run lanes: reading the repository, and meanwhile connecting to the model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import AsyncExitStack
 from functools import partial
 from importlib import import_module
@@ -9,19 +9,17 @@ from typing import NamedTuple, TypeVar
 
 import anyio
 
-from ..errors import SetupError
+from ..codebase.leads import read_sarif
+from ..codebase.repository import Snapshot, take_snapshot
+from ..codebase.workspace import Workspace, workspace_of
+from ..common.errors import SetupError
+from ..common.listing import some
+from ..common.tasks import plain_errors
 from ..lanes.models.interface import Model
 from ..lanes.models.pricing import published_tariff
 from ..lanes.spec import Assignment
-from ..tools.index import build_index
-from ..tools.leads import Lead, find_leads, read_sarif
-from ..tools.listing import some
-from ..tools.repository import Scope, Snapshot, take_snapshot
-from ..tools.workspace import Workspace
 from .coverage import Inventory
-from .extent import touched_leads
 from .folder import own_paths
-from .groups import plain_errors
 from .intake import Order
 from .journal import RunState
 from .plan import plan_lanes
@@ -35,17 +33,6 @@ class Survey(NamedTuple):
     settings: Settings
     inventory: Inventory
     plan: list[Assignment]
-
-
-def open_workspace(repo: Path, scope: Scope | None = None, sarif: Path | None = None) -> Workspace:
-    """Raises `SetupError` for a repository that cannot be read or has nothing in scope."""
-    snapshot = take_snapshot(repo, scope)
-    return workspace_of(snapshot, read_sarif(sarif, snapshot) if sarif else [])
-
-
-def workspace_of(snapshot: Snapshot, outside_leads: Sequence[Lead]) -> Workspace:
-    index = build_index(snapshot)
-    return Workspace(snapshot, index, [*find_leads(snapshot, index), *touched_leads(snapshot, index, outside_leads)])
 
 
 def survey(order: Order, folder: Path | None = None) -> Survey:

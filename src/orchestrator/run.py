@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 
-from ..errors import StorageError
+from ..codebase.workspace import Workspace
+from ..common.errors import StorageError
+from ..common.tasks import plain_errors
 from ..lanes.entries import Ended
 from ..lanes.host import Kit
 from ..lanes.loop import investigate
@@ -10,18 +12,17 @@ from ..lanes.models.interface import Model
 from ..lanes.models.offline import OfflineModel
 from ..lanes.session import Session
 from ..lanes.spec import Assignment, Ending
+from ..tools.context import ToolContext
 from ..tools.toolbelt.leads import leads_of
-from ..tools.workspace import ToolContext, Workspace
-from .groups import plain_errors
+from .gateway.brake import Brake
+from .gateway.ledger import Ledger
+from .gateway.pacer import Pacer
+from .gateway.warmth import Warmth
 from .host import LaneHost, SupersededError
 from .journal import Journal
 from .kits import Outfitter
 from .settings import Hooks
 from .telemetry import Telemetry, log_crash, logger
-from .traffic.brake import Brake
-from .traffic.ledger import Ledger
-from .traffic.pacer import Pacer
-from .traffic.warmth import Warmth
 
 
 class Run:

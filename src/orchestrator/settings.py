@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import anyio
 from pydantic import BaseModel, BeforeValidator, Field
 
-from ..errors import SetupError
+from ..codebase.leads import Lead
+from ..codebase.repository import Scope
+from ..common.errors import SetupError
+from ..common.records import Amount, Spec
 from ..lanes.host import Approver
 from ..lanes.models.interface import Model
 from ..lanes.models.pricing import FREE, Price, Tariff, published_tariff
-from ..lanes.spec import Amount, Assignment, Role, Spec
+from ..lanes.spec import Assignment, Role
 from ..lanes.tiers import OFFLINE, TIERS, Tier
-from ..tools.leads import Lead
-from ..tools.repository import Scope
 from ..tools.tool import Tool
 from .baseline import Baseline
 from .events import Event

@@ -6,16 +6,16 @@ from pathlib import Path
 
 import anyio
 
-from ..errors import StorageError
+from ..common.errors import StorageError
+from ..common.run_files import JOURNAL_FILE
+from ..common.tasks import plain_errors
 from ..lanes.models.pricing import usd
-from ..tools.run_files import JOURNAL_FILE
+from ..reports.report import Report, Turn
 from .conclusion import conclude
 from .events import AuditStarted
 from .folder import clear, locked
-from .groups import plain_errors
 from .journal import Journal, SQLiteStore
 from .journal.entries import Assigned, Remembered
-from .report import Report, Turn
 from .schedule import halt_when
 from .settings import Hooks, Settings
 from .stages.remember import memory_to_write

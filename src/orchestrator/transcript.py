@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from ..lanes.entries import Replied, Returned
+from ..reports.report import Step, Turn
 from .journal import Row, entry_of
-from .report import Step, Turn
 
 
 def turns_in(rows: Iterable[Row]) -> dict[str, list[Turn]]:

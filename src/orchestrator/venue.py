@@ -8,7 +8,7 @@ from typing import Protocol
 
 import anyio
 
-from ..errors import SetupError
+from ..common.errors import SetupError
 from ..lanes.models.pricing import nanos, usd
 from .intake import Order, check_lanes
 from .journal import Journal, RunState, SQLiteStore, Store

@@ -2,7 +2,7 @@
 
 import re
 
-from ..tools.visible import unbroken, visible
+from ..common.visible import unbroken, visible
 
 # GitHub obeys `::name` at the start of a line. Known names are broken elsewhere too, in case the line is wrapped.
 _WORKFLOW_COMMAND = re.compile(

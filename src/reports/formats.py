@@ -1,8 +1,6 @@
 """A report as text in each format, and as the files of a run folder."""
 
 import io
-import os
-import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal, get_args
@@ -10,11 +8,12 @@ from typing import Literal, get_args
 from pydantic_core import to_json
 from rich.console import Console
 
-from ..errors import StorageError
-from ..orchestrator.report import Report, Turn
+from ..common.errors import StorageError
+from ..common.files import write_atomically
 from . import wording
 from .escapes import plain_json
 from .markdown import markdown
+from .report import Report, Turn
 from .sarif import sarif
 from .terminal.findings import print_report
 
@@ -41,7 +40,7 @@ def render(report: Report, format: Format) -> str:  # noqa: A002
 
 def write_reports(report: Report, folder: Path, turns: Mapping[str, Sequence[Turn]]) -> None:
     """Write the four report files. JSON goes first, so that the result is safe whatever befalls the others."""
-    from .html.page import page  # Only this format needs Jinja and Pygments, which are slow to import.
+    from .html.page import page
 
     try:
         write_atomically(folder / "report.json", render(report, "json"))
@@ -55,14 +54,3 @@ def write_reports(report: Report, folder: Path, turns: Mapping[str, Sequence[Tur
 
 def _json(document: object) -> str:
     return plain_json(to_json(document, indent=2, ensure_ascii=True).decode()) + "\n"
-
-
-def write_atomically(path: Path, text: str) -> None:
-    """The new file is owner-only from the start, and a rename replaces a link instead of following it."""
-    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(text.encode())
-        Path(name).replace(path)
-    finally:
-        Path(name).unlink(missing_ok=True)

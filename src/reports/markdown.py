@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
-from ..orchestrator.report import Report
-from ..tools.findings import Finding, Location
+from ..findings import Finding, Location
 from . import wording
 from .escapes import plain
 from .prose import code, fence, inline, paragraphs
+from .report import Report
 from .wording import clip, count
 
 # GitHub refuses a comment over 65,536 characters. The rest is left for whatever a workflow adds.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import cycle
 
-from ..tools.visible import visible
+from ..common.visible import visible
 from .escapes import one_line
 
 _FENCE = re.compile(r"^[ \t]*+```[\w+#-]*+[ \t]*+$", re.MULTILINE)

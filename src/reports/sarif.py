@@ -7,12 +7,12 @@ from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
 
-from ..orchestrator.report import Report
-from ..tools.findings import Finding, Location, Severity
-from ..tools.visible import visible
+from ..common.visible import visible
+from ..findings import Finding, Location, Severity
 from . import wording
 from .escapes import one_line
 from .prose import paragraphs
+from .report import Report
 from .weaknesses import cwe_number, weakness
 
 Object = dict[str, Any]

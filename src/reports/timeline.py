@@ -11,8 +11,8 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic_core import from_json
 
-from ..orchestrator.report import Step, Turn
-from ..tools.run_files import TRACE_FILE
+from ..common.run_files import TRACE_FILE
+from .report import Step, Turn
 
 Kind = Literal["audit", "lane", "turn", "model", "tool"]
 

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence, Sized
 from typing import TYPE_CHECKING, NamedTuple
 
+from ..common import listing
+from ..findings import Finding, Location, Severity
 from ..lanes.spec import Ending
-from ..orchestrator.report import Coverage, Report, Step
-from ..tools import listing
-from ..tools.findings import Finding, Location, Severity
 from .escapes import one_line
+from .report import Coverage, Report, Step
 
 if TYPE_CHECKING:
-    from ..orchestrator.plan import Plan
+    from .plan import Plan
 
 OFFLINE = "Offline run: these are rule matches that no model reviewed."
 TRACE_HOLES = "trace.jsonl lacks some turns, as after a kill, so their times and tokens are missing here."

@@ -1,1 +1,1 @@
-"""What a lane can do: the snapshot, the code index, the leads and the toolbelt over them."""
+"""What a lane can do: `@tool`, the built-in tools, the check of a quote, and the sandbox."""

@@ -8,12 +8,12 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, islice
 
-from ..errors import ToolError
-from .findings import Location
-from .lines import Lines
-from .repository import Removal, Snapshot, Source
-from .visible import visible
-from .workspace import Workspace
+from ..codebase.repository import Removal, Snapshot, Source
+from ..codebase.workspace import Workspace
+from ..common.errors import ToolError
+from ..common.lines import Lines
+from ..common.visible import visible
+from ..findings import Location
 
 SLACK_LINES = 10
 """How far a quote may stand from the lines that were named."""

@@ -10,8 +10,9 @@ from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import to_json
 
-from ..errors import SetupError, ToolError
-from .workspace import ToolContext
+from ..common.errors import SetupError, ToolError
+from ..common.records import explain
+from .context import ToolContext
 
 Access = Literal["read", "write", "execute"]
 Handler = Callable[..., Awaitable[object]]
@@ -104,14 +105,3 @@ class LeanSchema(GenerateJsonSchema):
 
     def generate(self, *arguments: Any, **options: Any) -> Any:
         return {key: value for key, value in super().generate(*arguments, **options).items() if key != "title"}
-
-
-def explain(error: ValidationError) -> str:
-    """One sentence for each field that is wrong, for a person or a model to act on."""
-    return " ".join(
-        ": ".join(
-            filter(None, [".".join(map(str, problem["loc"])), problem["msg"].removeprefix("Value error, ")])
-        ).rstrip(".")
-        + "."
-        for problem in error.errors()[:10]
-    )

@@ -5,9 +5,9 @@ import shlex
 import pytest
 
 from laneaudit.cli import main
+from laneaudit.findings import Severity
 from laneaudit.lanes.tiers import TIERS
 from laneaudit.testing import refuses
-from laneaudit.tools.findings import Severity
 
 
 @pytest.fixture

@@ -4,18 +4,7 @@ import anyio
 import pytest
 
 from laneaudit import Budget, Ending, Lane, resume_audit, tool
-from laneaudit.testing import (
-    FakeAPI,
-    ScriptedModel,
-    answers,
-    calls,
-    forever,
-    refuses,
-    reports,
-    says,
-    stops,
-    together,
-)
+from laneaudit.testing import FakeAPI, ScriptedModel, answers, calls, forever, refuses, reports, says, stops, together
 
 FLAW = reports("prices.py", 2, quote="eval(order.formula)")
 

@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from laneaudit.orchestrator.report import Coverage, FileCoverage, LaneReport, Report, Spending, Step, Turn
-from laneaudit.tools.findings import Finding, Location
+from laneaudit.findings import Finding, Location
+from laneaudit.reports.report import Coverage, FileCoverage, LaneReport, Report, Spending, Step, Turn
 
 HOSTILE = (
     "</script><script>document.title='owned'</script><img src=https://evil.example/a.png onerror=alert(1)>"

@@ -4,9 +4,9 @@ import stat
 
 import pytest
 
-from laneaudit.errors import StorageError
-from laneaudit.orchestrator.report import FileCoverage, LaneReport, Report
-from laneaudit.reports import render, write_reports
+from laneaudit.common.errors import StorageError
+from laneaudit.reports.formats import render, write_reports
+from laneaudit.reports.report import FileCoverage, LaneReport, Report
 
 FILES = ["report.html", "report.json", "report.md", "report.sarif"]
 

@@ -6,8 +6,8 @@ import shutil
 import pytest
 from playwright.async_api import async_playwright, expect
 
-from laneaudit.orchestrator.report import FileCoverage, Step, Turn
-from laneaudit.reports import write_reports
+from laneaudit.reports.formats import write_reports
+from laneaudit.reports.report import FileCoverage, Step, Turn
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 

@@ -3,7 +3,7 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from laneaudit.reports import render
+from laneaudit.reports.formats import render
 
 COMMENT_LIMIT = 65_536
 

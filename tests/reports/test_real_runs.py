@@ -7,7 +7,9 @@ import pytest
 from rich.console import Console
 
 from laneaudit import load_turns, plan_audit, run_audit
-from laneaudit.reports import print_plan, print_trace, render
+from laneaudit.reports.formats import render
+from laneaudit.reports.terminal.plan import print_plan
+from laneaudit.reports.terminal.trace import print_trace
 from laneaudit.testing import ScriptedModel, answers, calls, refuses, reports
 
 FILES = {"orders.py": "def total(order):\n    return eval(order.formula)\n", "logo.png": b"\x89PNG\r\n\x1a\n\0\0"}

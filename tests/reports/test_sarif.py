@@ -6,7 +6,7 @@ from urllib.parse import unquote, urlsplit
 import jsonschema
 import pytest
 
-from laneaudit.reports import render
+from laneaudit.reports.formats import render
 
 
 def run_of(report):

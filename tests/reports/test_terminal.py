@@ -4,8 +4,10 @@ import re
 import pytest
 from rich.console import Console
 
-from laneaudit.errors import SetupError
-from laneaudit.reports import print_report, print_trace, render
+from laneaudit.common.errors import SetupError
+from laneaudit.reports.formats import render
+from laneaudit.reports.terminal.findings import print_report
+from laneaudit.reports.terminal.trace import print_trace
 
 
 def traced(folder, turns, lane=None):

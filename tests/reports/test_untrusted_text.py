@@ -11,8 +11,11 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from rich.console import Console
 
-from laneaudit.orchestrator.report import Step, Turn
-from laneaudit.reports import plain, print_report, print_trace, render, write_reports
+from laneaudit.reports.escapes import plain
+from laneaudit.reports.formats import render, write_reports
+from laneaudit.reports.report import Step, Turn
+from laneaudit.reports.terminal.findings import print_report
+from laneaudit.reports.terminal.trace import print_trace
 
 PIECES = [
     *"`\\<>[]()!#*_|~&:@-=+ \t\n\r\x1b\x9b\u202e\u2028\u00a0aé1.",

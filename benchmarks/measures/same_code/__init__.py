@@ -3,10 +3,11 @@
 from functools import partial
 
 from laneaudit import Lane
+from laneaudit.codebase.workspace import open_workspace
+from laneaudit.common.lines import Lines
 from laneaudit.orchestrator.intake import take_order
-from laneaudit.orchestrator.prepare import open_workspace, survey
+from laneaudit.orchestrator.prepare import survey
 from laneaudit.testing import FakeAPI, ScriptedModel
-from laneaudit.tools.lines import Lines
 from laneaudit.tools.toolbelt import opening
 
 from ...contenders import OURS, TUNED_RUNNER

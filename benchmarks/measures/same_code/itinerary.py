@@ -4,9 +4,9 @@ import random
 import re
 from typing import NamedTuple
 
-from laneaudit.tools.index import Definition
-from laneaudit.tools.lines import Lines
-from laneaudit.tools.workspace import Workspace
+from laneaudit.codebase.index import Definition
+from laneaudit.codebase.workspace import Workspace
+from laneaudit.common.lines import Lines
 
 SUSPECTS_PER_SEARCH = 3
 CALLEES_PER_SUSPECT = 3

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from laneaudit.codebase.index import Definition
+from laneaudit.codebase.repository import Snapshot
+from laneaudit.common.lines import Lines, LineSet
 from laneaudit.testing import Prompt, Step, answers, calls, together
-from laneaudit.tools.index import Definition
-from laneaudit.tools.lines import Lines, LineSet
-from laneaudit.tools.repository import Snapshot
 
 from .itinerary import Itinerary, extent
 from .plain_tools import MAX_LINES

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from ...errors import SetupError
+from ...common.errors import SetupError
 from .. import options
 from ..streams import console, print_document
 
@@ -117,8 +117,8 @@ def plan(
     import anyio
 
     from ...api import plan_audit
-    from ...reports import print_plan
     from ...reports.escapes import plain_json
+    from ...reports.terminal.plan import print_plan
 
     planned = anyio.run(
         partial(

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from ...errors import SetupError, ToolError
+from ...common.errors import SetupError, ToolError
 from .. import options
 from ..exits import Exit
 from ..logs import log
@@ -23,9 +23,9 @@ def lanes() -> None:
 
 def index(repo: options.Repo = Path(), output: options.TextOrJson = "text") -> None:
     """Print a repository's call graph."""
+    from ...codebase.index import build_index
+    from ...codebase.repository import take_snapshot
     from ...reports.escapes import one_line, plain, plain_json
-    from ...tools.index import build_index
-    from ...tools.repository import take_snapshot
 
     built = build_index(take_snapshot(repo))
     for path, reason in built.unparsed.items():
@@ -54,11 +54,11 @@ def tool(
     """Call a tool, and print what a model would be shown."""
     import anyio
 
-    from ...orchestrator.prepare import open_workspace
-    from ...reports import plain
-    from ...tools.repository import Scope, read_scope_file
+    from ...codebase.repository import Scope, read_scope_file
+    from ...codebase.workspace import open_workspace
+    from ...reports.escapes import plain
+    from ...tools.context import ToolContext
     from ...tools.toolbelt import TOOLBELT
-    from ...tools.workspace import ToolContext
 
     tools = {each.name: each for each in TOOLBELT}
     if name.lower() not in tools:
@@ -78,7 +78,7 @@ def tool(
 def _json_object(text: str) -> dict[str, object]:
     from pydantic import TypeAdapter, ValidationError
 
-    from ...tools.tool import explain
+    from ...common.records import explain
 
     try:
         return TypeAdapter(dict[str, object]).validate_json(text)

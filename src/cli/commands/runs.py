@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from ...errors import SetupError
+from ...common.errors import SetupError
 from .. import options
 from ..exits import exit_for
 from ..logs import log
@@ -29,7 +29,7 @@ def trace(
 ) -> None:
     """Show a run's lanes, turns and tool calls as a tree."""
     from ...api import load_turns
-    from ...reports import print_trace
+    from ...reports.terminal.trace import print_trace
 
     print_trace(folder, console(), lane, load_turns(folder))
 
@@ -42,8 +42,8 @@ def baseline(
 ) -> None:
     """Accept a run's findings, in a file for --baseline."""
     from ...api import load_report
+    from ...common.files import write_atomically
     from ...orchestrator.baseline import baseline_text, read_baseline
-    from ...reports import write_atomically
 
     if out and out.suffix.lower() == ".json":
         raise SetupError(f"A baseline is TOML. Give --out a name such as baseline.toml, not {out.name}.")

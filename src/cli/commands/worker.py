@@ -37,11 +37,11 @@ def worker(
     from pydantic import ValidationError
 
     from ...api import run_worker
-    from ...errors import SetupError
+    from ...common.errors import SetupError
+    from ...common.records import explain
     from ...lanes.tiers import TIERS
     from ...orchestrator.policy import Policy
     from ...tools.sandbox import run_command
-    from ...tools.tool import explain
     from ...tools.toolbelt import TOOLBELT
 
     tiers = [name.strip().lower() for name in tier] if tier else None

@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 import anthropic
 
-from ...errors import SetupError
+from ...common.errors import SetupError
 
 Client = (
     anthropic.AsyncAnthropic

@@ -4,8 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from ...tools.leads import Lead
-from ...tools.repository import Snapshot
+from ...codebase.leads import Lead
+from ...codebase.repository import Snapshot
 from .interface import Message, ModelError, OnStart, Request, Trouble
 
 

@@ -6,7 +6,7 @@ from decimal import Decimal
 from functools import cache
 from typing import Any, NamedTuple, Self
 
-from ..spec import Amount, Spec
+from ...common.records import Amount, Spec
 
 Nanos = int
 NANOS_PER_USD = 10**9

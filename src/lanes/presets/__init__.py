@@ -9,7 +9,7 @@ from importlib.resources import files
 from pathlib import PurePosixPath
 from typing import Literal
 
-from ...errors import SetupError
+from ...common.errors import SetupError
 from ..spec import Lane
 
 __all__ = ["PRESETS", "SYSTEM_PROMPT", "Preset", "brief", "preset_lane"]

@@ -6,8 +6,9 @@ from typing import Self
 
 from pydantic import Field
 
-from ...tools.findings import Finding, Record
-from ...tools.workspace import Workspace
+from ...codebase.workspace import Workspace
+from ...common.records import Record
+from ...findings import Finding
 from .entry import Entry
 
 NO_REASON = "In the baseline, with no reason given."

@@ -6,12 +6,12 @@ from typing import Annotated, Self
 
 from pydantic import Field, StringConstraints
 
-from ...lanes.spec import Spec
-from ...tools.findings import Finding
-from ...tools.lines import Lines
-from ...tools.workspace import Workspace
-from ..merge.weakness import Kinship, kinship
-from ..merge.wording import cosine, terms, vectors
+from ...codebase.workspace import Workspace
+from ...common.lines import Lines
+from ...common.records import Spec
+from ...findings import Finding
+from ...findings.merge.weakness import Kinship, kinship
+from ...findings.merge.wording import cosine, terms, vectors
 
 SAME_TITLE = 0.5
 """The cosine from which two titles describe one flaw, whatever their CWEs say."""

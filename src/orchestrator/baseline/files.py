@@ -7,12 +7,11 @@ from pathlib import Path
 import tomli_w
 from pydantic import Field, ValidationError
 
-from ...errors import SetupError
-from ...lanes.spec import Spec
-from ...tools.findings import Finding, Record
-from ...tools.repository import read_user_file
-from ...tools.tool import explain
-from ..report import FORMAT_VERSION, Report
+from ...codebase.repository import read_user_file
+from ...common.errors import SetupError
+from ...common.records import Record, Spec, explain
+from ...findings import Finding
+from ...reports.report import FORMAT_VERSION, Report
 from .accepted import NO_REASON, Baseline
 from .entry import Entry
 

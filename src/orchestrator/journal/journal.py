@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol, Self, get_args
 import anyio
 from pydantic import TypeAdapter
 
-from ...errors import SetupError
+from ...common.errors import SetupError
 from .entries import FORMAT_VERSION, Entry, Started
 from .state import RunState
 

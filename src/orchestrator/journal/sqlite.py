@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
-from ...errors import StorageError
+from ...common.errors import StorageError
 from .journal import Row
 
 # With these settings a commit is one write and no sync: it survives the process, though not a power cut.

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import assert_never
 
+from ...common.lines import Lines, LineSet
+from ...findings import Finding, Origin
 from ...lanes.entries import Ended, Opened, Replied, Returned, Told
 from ...lanes.models.pricing import nanos
 from ...lanes.spec import Lane, Role
 from ...lanes.state import LaneState
-from ...tools.findings import Finding, Origin
-from ...tools.lines import Lines, LineSet
 from .books import Books
 from .entries import (
     Assigned,

@@ -3,59 +3,19 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from ...codebase.workspace import Workspace
+from ...common.lines import LineSet
 from ...lanes.limits import CONTEXT_TOKENS, REPLY_TOKENS
 from ...lanes.models.pricing import Nanos, nanos, usd
 from ...lanes.spec import Assignment, Role
-from ...tools.findings import Record
-from ...tools.lines import LineSet
+from ...reports.plan import Plan, PlannedLane
 from ...tools.tool import MAX_RESULT_CHARS
-from ...tools.workspace import Workspace
 from ..coverage import Inventory, percent
 from ..extent import characters
 from ..settings import Settings
 from .estimates import PREFIX_TOKENS, TURNS, lane_cost, reading_cost, source_cost, source_tokens, verification_cost
 from .lanes import PART_CHARS
 from .risk import risks
-
-
-class PlannedLane(Record):
-    name: str
-    role: Role
-    model: str
-    paths: list[str]
-    """The riskiest first."""
-    lines: int
-    max_turns: int
-    max_tool_calls: int
-    likely_usd: float
-    worst_usd: float
-    """If it used every turn and call, with the longest results and replies, and the cache never hit."""
-
-
-class Plan(Record):
-    """The lanes that an audit would start with, what it leaves out, and its cost. The likely figures are estimates."""
-
-    repository: str
-    tier: str
-    offline: bool
-    files: int
-    lines: int
-    folders: dict[str, int]
-    """Lines in scope by folder, two levels deep, the largest first."""
-    lanes: list[PlannedLane]
-    max_usd: float
-    likely_usd: float
-    worst_usd: float
-    """What the lanes' own limits allow. The bill never passes `max_usd`, whatever this is."""
-    percent_covered: float | None
-    """How much of the scope the cap is likely to buy. None when given lanes choose for themselves what to read."""
-    usd_for_all: float
-    """The cap at which the whole scope is likely to be read."""
-    out_of_scope: dict[str, list[str]]
-    ignored: dict[str, list[str]]
-    unparsed: dict[str, str]
-    unresolved_imports: list[str]
-    warnings: list[str]
 
 
 def forecast(assignments: Sequence[Assignment], workspace: Workspace, inventory: Inventory, settings: Settings) -> Plan:

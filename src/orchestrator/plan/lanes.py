@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from ...errors import SetupError
+from ...codebase.workspace import Workspace
+from ...common.errors import SetupError
+from ...common.lines import Lines
 from ...lanes.models.pricing import Nanos, nanos, usd
 from ...lanes.presets import PRESETS, Preset, brief, preset_lane
 from ...lanes.spec import Assignment, Budget, Lane, Role
-from ...tools.lines import Lines
-from ...tools.workspace import Workspace
 from ..extent import MAX_LINE_CHARS, characters, to_audit
 from ..settings import Settings
 from .estimates import reading_cost

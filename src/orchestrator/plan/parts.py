@@ -6,9 +6,9 @@ from itertools import islice
 from math import log2
 from posixpath import dirname
 
+from ...codebase.workspace import Workspace
+from ...common.lines import Lines
 from ...lanes.presets import PRESETS
-from ...tools.lines import Lines
-from ...tools.workspace import Workspace
 from ..extent import characters
 
 STRANGER_APPEAL = 0.5

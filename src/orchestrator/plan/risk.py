@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from posixpath import dirname
 
-from ...tools.index import Definition
-from ...tools.repository import Source, is_code
-from ...tools.workspace import Workspace
+from ...codebase.index import Definition
+from ...codebase.repository import Source, is_code
+from ...codebase.workspace import Workspace
 
 PLAIN_CODE = 1.0
 """The risk of product code that shows no sign of danger. Whatever only supports the product stands below it."""

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
 
+from ...codebase.workspace import Workspace
+from ...common.lines import Lines
 from ...lanes.presets import PRESETS, Preset
-from ...tools.lines import Lines
-from ...tools.workspace import Workspace
 from ..extent import characters
 from .risk import PLAIN_CODE
 

@@ -3,8 +3,8 @@
 None keeps anything of its own, so a run can be resumed in any stage, or driven from another machine.
 """
 
+from ...codebase.workspace import Workspace
 from ...lanes.spec import Assignment, Role
-from ...tools.workspace import Workspace
 from ..journal import Journal, RunState
 from ..journal.entries import Assigned, Entry, Finished
 from .hunt import planned_lanes, sweep_lanes, variant_lanes

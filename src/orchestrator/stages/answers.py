@@ -4,11 +4,11 @@ from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ValidationInfo, model_validator
 
-from ...errors import ToolError
+from ...common.errors import ToolError
+from ...common.records import Record
 from ...lanes.spec import Role
 from ...lanes.state import LaneState
 from ...tools.evidence import locate
-from ...tools.findings import Record
 
 Answer = TypeVar("Answer", bound=BaseModel)
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from pydantic_core import to_json
 
-from ...tools.findings import Finding, Origin
+from ...findings import Finding, Origin
 from ..journal import RunState
 
 Item = TypeVar("Item")

@@ -2,15 +2,15 @@
 
 import re
 
+from ...codebase.workspace import Workspace
+from ...common.lines import LineSet
+from ...findings import Verdict
 from ...lanes.presets import brief
 from ...lanes.spec import Assignment, Ending, Lane, Role
-from ...tools.findings import Verdict
-from ...tools.lines import LineSet
-from ...tools.workspace import Workspace
+from ..gateway.ledger import Ledger
 from ..journal import RunState
 from ..plan import BLIND, given_lane, sweep
 from ..plan.estimates import reading_cost
-from ..traffic.ledger import Ledger
 from .answers import ThreatMap, answer_of
 from .briefing import as_data, batches, fresh_names, origins
 from .outcome import merged_findings

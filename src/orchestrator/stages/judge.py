@@ -1,9 +1,9 @@
 """The merge judge: a cheap lane decides the near neighbours that the merge could not."""
 
+from ...findings.merge import doubtful_pairs, merge_findings
 from ...lanes.presets import brief
 from ...lanes.spec import Assignment, Budget, Lane, Role
 from ..journal import RunState
-from ..merge import doubtful_pairs, merge_findings
 from .briefing import as_data, batches, fresh_names
 
 PAIRS_PER_LANE = 12

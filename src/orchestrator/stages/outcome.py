@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping
 from itertools import chain
 
+from ...findings import Finding, Location, Origin, Verdict
+from ...findings.merge import merge_findings
 from ...lanes.spec import Role
-from ...tools.findings import Finding, Location, Origin, Verdict
 from ..journal import RunState
-from ..merge import merge_findings
 from .answers import Checks, SamePairs, answer_of
 
 # A merged finding is rejected only if every report of it was, since a merge can be wrong.

@@ -5,9 +5,9 @@ That lane has no tools. Its answer is the file's new text, so the one file is al
 
 from pathlib import Path
 
+from ...codebase.repository import read_user_file
 from ...lanes.presets import brief
 from ...lanes.spec import Assignment, Ending, Lane, Role
-from ...tools.repository import read_user_file
 from ..journal import RunState
 from .answers import Summary, answer_of
 from .briefing import fresh_names

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from ...codebase.workspace import Workspace
+from ...common.lines import Lines, LineSet
+from ...findings import Finding, Verdict
 from ...lanes.presets import brief
 from ...lanes.spec import Assignment, Lane, Role
-from ...tools.findings import Finding, Verdict
-from ...tools.lines import Lines, LineSet
-from ...tools.workspace import Workspace
 from ..extent import characters
 from ..journal import RunState
 from ..plan import opening_size

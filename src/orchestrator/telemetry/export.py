@@ -12,8 +12,8 @@ from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import ReadableSpan, SpanProcessor
 from pydantic_core import to_json
 
-from ...errors import SetupError
-from ...tools.run_files import TRACE_FILE
+from ...common.errors import SetupError
+from ...common.run_files import TRACE_FILE
 
 if TYPE_CHECKING:
     from opentelemetry.sdk.metrics import MeterProvider

@@ -13,11 +13,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 from pydantic_core import to_json
 
-from ...orchestrator.report import Report, Turn
-from ...tools.findings import Severity
-from ...tools.visible import visible
+from ...common.visible import visible
+from ...findings import Severity
 from .. import prose, wording
 from ..escapes import one_line, plain_html, plain_json
+from ..report import Report, Turn
 from ..timeline import read_timeline
 from ..weaknesses import weakness
 from .source import highlighted

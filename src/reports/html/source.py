@@ -9,8 +9,8 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 
-from ...tools.findings import Location
-from ...tools.visible import visible
+from ...common.visible import visible
+from ...findings import Location
 from ..wording import clip, quoted
 
 # Lexers are backtracking regular expressions, so the repository gets a choice of few, and they get little text.

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...orchestrator.report import Report
-from ...tools.findings import Finding, Origin
-from ...tools.visible import visible
+from ...common.visible import visible
+from ...findings import Finding, Origin
 from ..escapes import one_line
+from ..report import Report
 from ..timeline import Bill, Kind, Node, has_holes
 from ..wording import arguments, clip
 

@@ -6,10 +6,10 @@ from itertools import groupby
 from rich.cells import cell_len
 from rich.console import Console
 
-from ...orchestrator.report import Report
-from ...tools.findings import Finding, Location, Severity
+from ...findings import Finding, Location, Severity
 from .. import wording
 from ..escapes import one_line, plain
+from ..report import Report
 from .lines import BLANK, Line, print_lines, wrapped
 
 _COLOURS = {

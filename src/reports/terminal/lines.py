@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.segment import Segment, Segments
 from rich.style import Style
 
-from ...tools.visible import visible
+from ...common.visible import visible
 from ..escapes import plain
 
 Line = Sequence[tuple[str, str]]

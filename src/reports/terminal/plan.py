@@ -14,7 +14,7 @@ from .findings import left_out
 from .lines import BLANK, Line, print_lines, wrapped
 
 if TYPE_CHECKING:
-    from ...orchestrator.plan import Plan
+    from ..plan import Plan
 
 _LANES = 60
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from rich.cells import cell_len
 from rich.console import Console
 
-from ...errors import SetupError
-from ...orchestrator.report import Turn
+from ...common.errors import SetupError
 from .. import wording
 from ..escapes import one_line
+from ..report import Turn
 from ..timeline import Node, has_holes, read_timeline
 from .lines import BLANK, Line, print_lines, wrapped
 

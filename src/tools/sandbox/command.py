@@ -9,10 +9,10 @@ import anyio
 from anyio.lowlevel import RunVar
 from pydantic import Field
 
-from ...errors import ToolError
+from ...common.errors import ToolError
+from ...common.visible import visible
+from ..context import ToolContext
 from ..tool import Tool, tool
-from ..visible import visible
-from ..workspace import ToolContext
 from .jail import READY, Limits, command_line, pack
 from .process import supervise
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from ...errors import ToolError
-from ..repository import Snapshot, installed_program
+from ...codebase.repository import Snapshot, installed_program
+from ...common.errors import ToolError
 
 READY = b"confined\n"
 """The first output of a sandbox that was set up, which tells its failures from the command's."""

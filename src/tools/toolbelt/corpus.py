@@ -11,8 +11,8 @@ from weakref import WeakKeyDictionary
 import re2
 from anyio.from_thread import check_cancelled
 
-from ...errors import ToolError
-from ..repository import Snapshot, Source, Standing, is_code
+from ...codebase.repository import Snapshot, Source, Standing, is_code
+from ...common.errors import ToolError
 from .page import remark
 
 BLOCK_CHARS = 1_000_000

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from ...errors import ToolError
-from ..index import Definition, Edge
+from ...codebase.index import Definition, Edge
+from ...codebase.workspace import Workspace
+from ...common.errors import ToolError
+from ..context import ToolContext
 from ..tool import tool
-from ..workspace import ToolContext, Workspace
 from .corpus import Hit
 from .lookup import is_audited, look_up
 from .outlines import facts, signature

@@ -2,9 +2,9 @@
 
 import re
 
-from ..leads import Lead
+from ...codebase.leads import Lead
+from ..context import ToolContext
 from ..tool import tool
-from ..workspace import ToolContext
 from .page import Offset, Page
 
 

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from ...errors import ToolError
-from ..index import Definition
-from ..repository import Snapshot, Standing
-from ..workspace import Workspace
+from ...codebase.index import Definition
+from ...codebase.repository import Snapshot, Standing
+from ...codebase.workspace import Workspace
+from ...common.errors import ToolError
 from .page import remark
 
 MAX_CANDIDATES = 25

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence, Set
 
-from ..lines import Lines
-from ..listing import some
-from ..repository import Change, Snapshot
-from ..workspace import Workspace
+from ...codebase.repository import Change, Snapshot
+from ...codebase.workspace import Workspace
+from ...common.lines import Lines
+from ...common.listing import some
 from .overview import overview
 from .page import counted, numbered, remark, removed_rows
 

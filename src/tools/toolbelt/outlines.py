@@ -4,12 +4,12 @@ import difflib
 from collections import Counter
 from collections.abc import Sequence
 
-from ...errors import ToolError
-from ..index import Definition, Index
-from ..parsing import language_of
-from ..repository import Snapshot, Source, Standing
+from ...codebase.index import Definition, Index
+from ...codebase.parsing import language_of
+from ...codebase.repository import Snapshot, Source, Standing
+from ...common.errors import ToolError
+from ..context import ToolContext
 from ..tool import tool
-from ..workspace import ToolContext
 from .overview import folder_of, overview
 from .page import LIST_CHARS, REMARK_CHARS, Offset, Page, counted, cut, remark, standing
 

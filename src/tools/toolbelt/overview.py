@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ..index import Index
-from ..repository import Source
+from ...codebase.index import Index
+from ...codebase.repository import Source
 from .page import counted
 
 MAX_NAMED = 30

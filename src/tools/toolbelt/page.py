@@ -11,11 +11,11 @@ from typing import TypeVar
 
 from pydantic import NonNegativeInt
 
-from ...errors import ToolError
-from ..lines import Lines
-from ..repository import Change, Source, Standing
-from ..visible import unbroken, visible
-from ..workspace import ToolContext
+from ...codebase.repository import Change, Source, Standing
+from ...common.errors import ToolError
+from ...common.lines import Lines
+from ...common.visible import unbroken, visible
+from ..context import ToolContext
 
 T = TypeVar("T")
 Offset = NonNegativeInt | None

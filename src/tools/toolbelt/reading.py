@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from ...errors import ToolError
-from ..lines import Lines, LineSet
-from ..repository import Change, Snapshot, Source
+from ...codebase.repository import Change, Snapshot, Source
+from ...common.errors import ToolError
+from ...common.lines import Lines, LineSet
+from ...common.visible import visible
+from ..context import Effects, ToolContext
 from ..tool import tool
-from ..visible import visible
-from ..workspace import Effects, ToolContext
 from .page import CODE_CHARS, Page, counted, standing
 
 PIECE_CHARS = 20_000

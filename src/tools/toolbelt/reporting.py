@@ -5,13 +5,15 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field, StringConstraints
 
-from ...errors import ToolError
+from ...codebase.repository import Standing
+from ...codebase.workspace import Workspace
+from ...common.errors import ToolError
+from ...common.records import Record
+from ...common.visible import visible
+from ...findings import Finding, Location, Severity
+from ..context import ToolContext
 from ..evidence import count_twins_above, identify, locate
-from ..findings import Finding, Location, Record, Severity
-from ..repository import Standing
 from ..tool import tool
-from ..visible import visible
-from ..workspace import ToolContext, Workspace
 from .page import Offset, Page, remark
 
 MAX_TITLE_CHARS = 300

@@ -9,12 +9,12 @@ from typing import Annotated, Any
 from anyio import to_thread
 from pydantic import AfterValidator, StringConstraints
 
-from ...errors import ToolError
-from ..index import Definition
-from ..repository import Snapshot, Source, matcher
+from ...codebase.index import Definition
+from ...codebase.repository import Snapshot, Source, matcher
+from ...common.errors import ToolError
+from ...common.visible import visible
+from ..context import ToolContext
 from ..tool import tool
-from ..visible import visible
-from ..workspace import ToolContext
 from .corpus import Corpus, Hit, compile_pattern, corpora, is_bundle
 from .page import CODE_CHARS, Offset, Page, remark, standing
 

@@ -1,0 +1,95 @@
+from .api import (
+    LaneResult,
+    load_report,
+    load_turns,
+    plan_audit,
+    read_lanes,
+    resume_audit,
+    run_audit,
+    run_audit_sync,
+    run_lane,
+    run_worker,
+)
+from .codebase.index import Definition, Edge, Index, build_index
+from .codebase.repository import Scope, Snapshot, take_snapshot
+from .common.errors import LaneauditError, SetupError, StorageError, ToolError
+from .findings import Finding, Location, Severity, Verdict
+from .findings.merge import merge_findings
+from .lanes.entries import ToolCall
+from .lanes.models.pricing import Price
+from .lanes.spec import Budget, Ending, Lane, Role
+from .orchestrator.events import (
+    AuditStarted,
+    Event,
+    FindingReported,
+    LaneEnded,
+    LaneQueued,
+    LaneWaiting,
+    TurnEnded,
+    TurnStarted,
+)
+from .orchestrator.options import AuditOptions, ResumeOptions, WorkerOptions
+from .orchestrator.policy import Policy
+from .reports.formats import render
+from .reports.plan import Plan
+from .reports.report import Coverage, LaneReport, Report
+from .tools.context import ToolContext
+from .tools.sandbox import Sandbox, run_command
+from .tools.tool import Tool, tool
+
+__all__ = [
+    "AuditOptions",
+    "AuditStarted",
+    "Budget",
+    "Coverage",
+    "Definition",
+    "Edge",
+    "Ending",
+    "Event",
+    "Finding",
+    "FindingReported",
+    "Index",
+    "Lane",
+    "LaneEnded",
+    "LaneQueued",
+    "LaneReport",
+    "LaneResult",
+    "LaneWaiting",
+    "LaneauditError",
+    "Location",
+    "Plan",
+    "Policy",
+    "Price",
+    "Report",
+    "ResumeOptions",
+    "Role",
+    "Sandbox",
+    "Scope",
+    "SetupError",
+    "Severity",
+    "Snapshot",
+    "StorageError",
+    "Tool",
+    "ToolCall",
+    "ToolContext",
+    "ToolError",
+    "TurnEnded",
+    "TurnStarted",
+    "Verdict",
+    "WorkerOptions",
+    "build_index",
+    "load_report",
+    "load_turns",
+    "merge_findings",
+    "plan_audit",
+    "read_lanes",
+    "render",
+    "resume_audit",
+    "run_audit",
+    "run_audit_sync",
+    "run_command",
+    "run_lane",
+    "run_worker",
+    "take_snapshot",
+    "tool",
+]

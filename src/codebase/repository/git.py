@@ -1,0 +1,138 @@
+"""The one way that git is run. Only commands that read are used, and nothing that the repository configures can run."""
+
+import os
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from ...common.errors import SetupError
+from .disk import escape, installed_program
+
+TIMEOUT_S = 30
+
+_ENVIRONMENT = {
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    # A partial clone fetches what it lacks through a program of its own choosing.
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_ALLOW_PROTOCOL": "none",
+    "LC_ALL": "C",
+}
+_SETTINGS = ["core.fsmonitor=", f"core.hooksPath={os.devnull}", f"core.excludesFile={os.devnull}"]
+
+
+class GitError(SetupError):
+    """Git is missing, failed or stalled."""
+
+
+class Tracked(NamedTuple):
+    object_id: str
+    regular: bool
+    """False for a link or a submodule."""
+    checked_out: bool = True
+    """False for what a sparse checkout leaves out."""
+
+
+@dataclass(frozen=True)
+class Git:
+    """Git as seen from `folder`: paths are relative to it, and nothing outside it is listed."""
+
+    program: str
+    checkout: Path
+    folder: Path
+
+    @classmethod
+    def find(cls, folder: Path) -> Self | None:
+        """Git for the checkout that holds `folder`; None if there is no such checkout."""
+        checkout = next((place for place in (folder, *folder.parents) if os.path.lexists(place / ".git")), None)
+        if checkout is None:
+            return None
+        if program := installed_program("git", checkout):
+            return cls(program, checkout, folder)
+        raise GitError("Git was not found on the PATH, outside the repository. Install it.")
+
+    @cached_property
+    def tracked(self) -> dict[str, Tracked]:
+        rows = self._table("ls-files", "-z", "-t", "--stage")
+        return {path: Tracked(name, mode.startswith("100"), tag != "S") for (tag, mode, name, _), path in rows}
+
+    def ignored(self) -> set[str]:
+        """The untracked files and folders that the repository's ignore files match."""
+        paths = self._query("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        return {escape(path).removesuffix("/") for path in paths.split(b"\0") if path}
+
+    def merge_base(self, ref: str) -> str:
+        """The commit where HEAD left `ref`."""
+        try:
+            commit = self._query("rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}").strip().decode()
+            return self._query("merge-base", "--end-of-options", commit, "HEAD").strip().decode()
+        except GitError as error:
+            problem = f"Cannot find where HEAD left {ref!r}"
+            if self._query("rev-parse", "--is-shallow-repository").startswith(b"true"):
+                raise SetupError(
+                    f"{problem}: this is a shallow clone. Run `git fetch --unshallow` and fetch that branch, "
+                    "or set `fetch-depth: 0` on actions/checkout."
+                ) from None
+            raise SetupError(
+                f"{problem}. Give --diff one branch, tag or commit that shares history with HEAD, such as "
+                f"origin/main, and `git fetch` it first if it is not here. {error}"
+            ) from None
+
+    def tree(self, commit: str) -> dict[str, Tracked]:
+        rows = self._table("ls-tree", "-z", "-r", commit)
+        return {path: Tracked(name, mode.startswith("100")) for (mode, _, name), path in rows}
+
+    def contents(self, object_ids: Sequence[str], max_bytes: int) -> dict[str, bytes]:
+        """The content of each object that is a file of at most `max_bytes`."""
+        try:
+            headers = self._query("cat-file", "--batch-check", lines=object_ids).decode().splitlines()
+            sizes = {name: int(size) for name, kind, size in map(str.split, headers) if kind == "blob"}
+        except (GitError, ValueError):
+            raise SetupError(
+                "This clone lacks the earlier versions of the changed files. Clone it again without --filter."
+            ) from None
+        wanted = {name: size for name, size in sizes.items() if size <= max_bytes}
+        output, contents, end = self._query("cat-file", "--batch", lines=list(wanted)), {}, -1
+        for name, size in wanted.items():
+            start = output.index(b"\n", end + 1) + 1
+            end = start + size
+            contents[name] = output[start:end]
+        return contents
+
+    def compare(self, scratch: Path) -> bytes:
+        """A patch without context from `scratch/old` to `scratch/new`, made where no repository has a say."""
+        options = ["--no-index", "--no-ext-diff", "--no-textconv", "--no-renames", "--text", "--unified=0"]
+        return self._run([f"--git-dir={os.devnull}", "diff", *options, "old", "new"], scratch, success=(0, 1))
+
+    def _table(self, *arguments: str) -> list[tuple[list[str], str]]:
+        rows = (row.partition(b"\t") for row in self._query(*arguments).split(b"\0") if row)
+        return [(fields.decode().split(), escape(path)) for fields, _, path in rows]
+
+    def _query(self, *arguments: str, lines: Sequence[str] = ()) -> bytes:
+        # Naming both overrides `core.worktree`, and lets git read a checkout that another user owns, as in a container.
+        places = [f"--git-dir={self.checkout / '.git'}", f"--work-tree={self.checkout}"]
+        return self._run([*places, *arguments], self.folder, "".join(f"{line}\n" for line in lines))
+
+    def _run(self, arguments: list[str], folder: Path, stdin: str = "", success: Sequence[int] = (0,)) -> bytes:
+        settings = [word for setting in _SETTINGS for word in ("-c", setting)]
+        try:
+            done = subprocess.run(
+                [self.program, "--no-pager", *settings, *arguments],
+                cwd=folder,
+                env=_ENVIRONMENT,
+                input=stdin.encode(),
+                capture_output=True,
+                timeout=TIMEOUT_S,
+            )
+        except subprocess.TimeoutExpired:
+            raise GitError(f"Git gave no answer in {TIMEOUT_S} seconds.") from None
+        except (OSError, ValueError) as error:
+            raise GitError(f"Git could not be run: {error}.") from None
+        if done.returncode not in success:
+            raise GitError(f"Git said: {escape(done.stderr).strip()[:300] or 'nothing found'}.")
+        return done.stdout

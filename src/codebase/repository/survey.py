@@ -1,0 +1,140 @@
+"""Taking a snapshot: list the files, read them, and settle how each stands."""
+
+import os
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+from ...common.errors import SetupError
+from ...common.listing import some
+from .cautions import cautions
+from .changes import Change
+from .content import kind_by_content
+from .dependencies import Dependencies
+from .disk import escape, read_bytes
+from .git import Git, GitError
+from .globs import MAX_GLOB_CHARS, fits, fixed_part, matcher
+from .history import MergeBase
+from .kinds import Kind
+from .layout import Layout
+from .scope import Scope, Selection
+from .snapshot import Snapshot
+from .source import Source, Standing
+from .text import decode
+from .walk import FileWalk
+
+MAX_TOTAL_MB = 500
+
+
+def take_snapshot(root: Path, scope: Scope | None = None, *, skip: Sequence[Path] = ()) -> Snapshot:
+    """Read the repository at `root`, passing over the files and folders in `skip`.
+
+    Raises `SetupError` if it is no folder, is over a limit or has nothing in scope. An empty diff is no error.
+    """
+    folder, scope = Path(os.path.realpath(root)), scope or Scope()
+    if not all(map(fits, [*scope.include, *scope.exclude])):
+        raise SetupError(f"A glob is over the limit of {MAX_GLOB_CHARS:,} characters. Split it into several.")
+    try:
+        os.scandir(folder).close()
+    except OSError as error:
+        raise SetupError(
+            f"Cannot read the repository {escape(str(root))}: {error.strerror}. "
+            "Give the path of a folder, and use --include to pick files in it."
+        ) from None
+    places = [Path(os.path.realpath(path)) for path in skip]
+    skipped = {escape(place.relative_to(folder).as_posix()) for place in places if place.is_relative_to(folder)}
+    return _Survey(folder, scope, skipped).take()
+
+
+class _Survey:
+    def __init__(self, root: Path, scope: Scope, skipped: set[str]) -> None:
+        self.root, self.scope = root, scope
+        self.warnings: list[str] = []
+        self.texts: dict[str, str] = {}
+        self.git, git_ignored = self._ask_git()
+        layout = Layout(root, in_git=bool(self.git and self.git.tracked))
+        self.inventory = FileWalk(root, layout, matcher(scope.exclude), skipped)
+        self.inventory.walk(git_ignored=git_ignored)
+        for glob in (*scope.include, *(scope.paths or ())):
+            self.inventory.open(fixed_part(glob))
+        self.kinds = self.inventory.files
+
+    def take(self) -> Snapshot:
+        base = None if self.scope.diff is None else self._merge_base(self.scope.diff)
+        self._read([path for path, kind in self.kinds.items() if kind.standing is not Standing.IGNORED])
+        chosen = self._choose(base.deleted if base else {})
+        if base:
+            return self._snapshot(self._narrow_to_changes(base, chosen))
+        if not any(self.texts[path].strip() for path in chosen):
+            raise SetupError(self._why_empty())
+        return self._snapshot({})
+
+    def _ask_git(self) -> tuple[Git | None, set[str]]:
+        """Ignore files count only where git tracks something: elsewhere they could hide any source file."""
+        try:
+            git = Git.find(self.root)
+            return git, git.ignored() if git and git.tracked else set()
+        except GitError as error:
+            if self.scope.diff is not None:
+                raise
+            self.warnings.append(f".gitignore is not applied, so build output may be in scope. {error}")
+            return None, set()
+
+    def _merge_base(self, ref: str) -> MergeBase:
+        if self.git is None:
+            raise SetupError(f"--diff needs a git checkout, and {self.root} is not in one. Clone the repository.")
+        return MergeBase(self.git, self.git.tree(self.git.merge_base(ref)), self.inventory)
+
+    def _read(self, paths: Collection[str]) -> None:
+        total_mb = sum(self.inventory.sizes[path] for path in (*paths, *self.texts)) / 1_000_000
+        if total_mb > MAX_TOTAL_MB:
+            raise SetupError(
+                f"{self.root} holds {total_mb:,.0f} MB of text, and the limit is {MAX_TOTAL_MB} MB. "
+                "Audit one of its folders, or leave some out with --exclude."
+            )
+        for path in paths:
+            content = read_bytes(self.root, path)
+            text = decode(content or b"")
+            kind = Kind.UNREADABLE if content is None else kind_by_content(path, text)
+            if kind is None or kind.standing is not Standing.IGNORED:
+                self.texts[path] = text
+            self.kinds[path] = kind or self.kinds[path]
+
+    def _choose(self, deleted: Mapping[str, Kind]) -> set[str]:
+        selection = Selection({**self.kinds, **deleted})
+        chosen = selection.pick(self.scope)
+        self.warnings += selection.warnings
+        self._read(chosen - self.texts.keys() - deleted.keys())
+        self.kinds |= {path: Kind.UNSELECTED for path, kind in self.kinds.items() if kind is Kind.SOURCE}
+        self.kinds |= dict.fromkeys(chosen & self.texts.keys(), Kind.SOURCE)
+        return {path for path in chosen if path in self.texts or path in deleted}
+
+    def _narrow_to_changes(self, base: MergeBase, chosen: set[str]) -> dict[str, Change]:
+        # A mistyped glob would otherwise pass every pull request.
+        if not chosen and (self.scope.include or self.scope.paths is not None):
+            raise SetupError(self._why_empty())
+        changes = base.changes(chosen, self.texts)
+        self.kinds |= dict.fromkeys((chosen & self.texts.keys()) - changes.keys(), Kind.UNCHANGED)
+        if unaudited := base.unaudited():
+            self.warnings.append(f"Changed but not audited: {some(sorted(unaudited))}.")
+        return changes
+
+    def _snapshot(self, changes: dict[str, Change]) -> Snapshot:
+        closed = self.inventory.closed
+        kinds = sorted((self.kinds | {f"{folder}/": kind for folder, kind in closed.items()}).items())
+        sources = {
+            path: Source(path, self.texts[path], kind.standing, kind.reason)
+            for path, kind in kinds
+            if path in self.texts
+        }
+        ignored = {path: kind.reason for path, kind in kinds if kind.standing is Standing.IGNORED}
+        installed = [folder for folder, kind in closed.items() if kind is Kind.DEPENDENCY]
+        dependencies = Dependencies(self.root, installed, self.scope.exclude)
+        warnings = [*self.warnings, *cautions(self.inventory, dependencies, self.scope)]
+        return Snapshot(self.root, sources, ignored, dependencies, changes, warnings)
+
+    def _why_empty(self) -> str:
+        kinds = Counter(kind.reason or "empty" for kind in (*self.kinds.values(), *self.inventory.closed.values()))
+        found = "; ".join(f"{reason}: {count:,}" for reason, count in kinds.most_common()) or "no files"
+        advice = "Check the path and the scope options, or name the files that you mean with --include."
+        return " ".join([f"Nothing in {escape(str(self.root))} is in scope ({found}).", *self.warnings, advice])

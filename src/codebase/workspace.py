@@ -1,0 +1,39 @@
+"""Everything that is known about a repository before a model is asked."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..common.lines import Lines, LineSet
+from .index import Index, build_index
+from .leads import Lead, find_leads, read_sarif
+from .repository import Scope, Snapshot, take_snapshot
+from .touched import touched
+
+
+@dataclass(frozen=True, eq=False)
+class Workspace:
+    """Shared by all lanes, and never changed by one."""
+
+    snapshot: Snapshot
+    index: Index
+    leads: Sequence[Lead]
+
+
+def open_workspace(repo: Path, scope: Scope | None = None, sarif: Path | None = None) -> Workspace:
+    """Raises `SetupError` for a repository that cannot be read or has nothing in scope."""
+    snapshot = take_snapshot(repo, scope)
+    return workspace_of(snapshot, read_sarif(sarif, snapshot) if sarif else [])
+
+
+def workspace_of(snapshot: Snapshot, outside_leads: Sequence[Lead]) -> Workspace:
+    index = build_index(snapshot)
+    return Workspace(snapshot, index, [*find_leads(snapshot, index), *_touched_leads(snapshot, index, outside_leads)])
+
+
+def _touched_leads(snapshot: Snapshot, index: Index, leads: Iterable[Lead]) -> list[Lead]:
+    """Of another analyzer's leads, under `--diff`, only those in code that the change touches."""
+    if not snapshot.changes:
+        return list(leads)
+    changed = LineSet(lines for change in snapshot.changes.values() for lines in touched(change, index))
+    return [lead for lead in leads if changed.count(Lines(lead.path, lead.start_line, lead.end_line))]

@@ -1,0 +1,75 @@
+"""A finding, and the places in the source that it points at."""
+
+from typing import NamedTuple
+
+from pydantic import Field
+
+from ..common.records import Record, Word
+
+
+class Severity(Word):
+    """How much harm a flaw can do."""
+
+    CRITICAL = "critical"
+    HIGH = "high"
+    MEDIUM = "medium"
+    LOW = "low"
+    INFO = "info"
+
+    @property
+    def rank(self) -> int:
+        """0 for the most severe, so that sorting by it puts the worst first."""
+        return list(Severity).index(self)
+
+
+class Verdict(Word):
+    """What a verifier made of a finding. Only a rejected one is out of force."""
+
+    CONFIRMED = "confirmed"
+    REJECTED = "rejected"
+    UNDECIDED = "undecided"
+    UNVERIFIED = "unverified"
+
+
+class Location(Record):
+    """Lines of one file, counted from 1, both ends included."""
+
+    path: str
+    start_line: int = Field(ge=1)
+    end_line: int = Field(ge=1)
+    quote: str | None = None
+    """Those lines whole, as they stand in the snapshot."""
+    function: str | None = None
+    """The qualified name of the enclosing definition."""
+
+
+class Origin(NamedTuple):
+    """The tool call that reported a finding: the `call`-th, from 0, of that lane's turn."""
+
+    lane: str
+    turn: int
+    call: int
+
+
+class Finding(Record):
+    """One flaw. The first location is where it is; any others are related."""
+
+    id: str
+    title: str
+    description: str
+    severity: Severity
+    locations: list[Location]
+    cwe: str | None = None
+    attack_path: str = ""
+    impact: str = ""
+    recommendation: str = ""
+    lanes: list[str] = Field(default_factory=list)
+    origin: Origin | None = None
+    verdict: Verdict = Verdict.UNVERIFIED
+    verdict_reason: str = ""
+    guard: Location | None = None
+    """The code that stops the attack, for a rejected finding."""
+    suppression: str | None = None
+    """The baseline's reason, for a suppressed finding."""
+    duplicates: list["Finding"] = Field(default_factory=list)
+    """The other findings that were merged into this one, whole."""

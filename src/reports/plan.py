@@ -1,0 +1,44 @@
+"""What `laneaudit plan` shows."""
+
+from ..common.records import Record
+from ..lanes.spec import Role
+
+
+class PlannedLane(Record):
+    name: str
+    role: Role
+    model: str
+    paths: list[str]
+    """The riskiest first."""
+    lines: int
+    max_turns: int
+    max_tool_calls: int
+    likely_usd: float
+    worst_usd: float
+    """If it used every turn and call, with the longest results and replies, and the cache never hit."""
+
+
+class Plan(Record):
+    """The lanes that an audit would start with, what it leaves out, and its cost. The likely figures are estimates."""
+
+    repository: str
+    tier: str
+    offline: bool
+    files: int
+    lines: int
+    folders: dict[str, int]
+    """Lines in scope by folder, two levels deep, the largest first."""
+    lanes: list[PlannedLane]
+    max_usd: float
+    likely_usd: float
+    worst_usd: float
+    """What the lanes' own limits allow. The bill never passes `max_usd`, whatever this is."""
+    percent_covered: float | None
+    """How much of the scope the cap is likely to buy. None when given lanes choose for themselves what to read."""
+    usd_for_all: float
+    """The cap at which the whole scope is likely to be read."""
+    out_of_scope: dict[str, list[str]]
+    ignored: dict[str, list[str]]
+    unparsed: dict[str, str]
+    unresolved_imports: list[str]
+    warnings: list[str]

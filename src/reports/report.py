@@ -1,0 +1,122 @@
+"""The result of an audit. `report.json` is this, and every other format is drawn from it."""
+
+from datetime import datetime
+from pathlib import Path
+
+from pydantic import Field, JsonValue
+
+from ..common.records import Record
+from ..findings import Finding
+from ..lanes.spec import Ending, Role
+
+FORMAT_VERSION = 1
+
+
+class Spending(Record):
+    """Tokens and dollars. `input_tokens` counts the whole prompt, cached or not."""
+
+    cost_usd: float = 0
+    unconfirmed_usd: float = 0
+    """The worst case of requests whose outcome is unknown. It counts against the cap, on top of `cost_usd`."""
+    input_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    output_tokens: int = 0
+    cache_hit_rate: float = 0
+
+
+class LaneReport(Spending):
+    """How one lane went, and what it cost."""
+
+    role: Role = Role.HUNT
+    model: str
+    ending: Ending
+    reason: str = ""
+    """The limit that it reached, or why it did not complete."""
+    turns: int = 0
+    tool_calls: int = 0
+    seconds: float = 0
+    findings: int = 0
+    refused_findings: int = 0
+    """Its calls of `report_finding` that were sent back, as for a quote that is not in the source."""
+    summary: str = ""
+    answer: JsonValue = None
+    """Its last reply, for a lane with an answer type of its own."""
+
+
+class FileCoverage(Record):
+    lines: int
+    lines_read: int
+    functions: int = 0
+    unread: list[tuple[int, int]] = Field(default_factory=list)
+    unread_functions: list[str] = Field(default_factory=list)
+
+
+class Coverage(Record):
+    """How much of the scope lanes were really shown."""
+
+    percent: float
+    """Rounded down, so that 100 means every line."""
+    lines: int
+    lines_read: int
+    functions: int = 0
+    functions_read: int = 0
+    files: dict[str, FileCoverage] = Field(default_factory=dict)
+    out_of_scope: dict[str, list[str]] = Field(default_factory=dict)
+    """Paths that lanes could read but did not audit, by reason."""
+    ignored: dict[str, list[str]] = Field(default_factory=dict)
+    """Paths that no lane could see, by reason."""
+    unparsed: dict[str, str] = Field(default_factory=dict)
+    """Files that are readable but missing from the code index, with the reason."""
+    unresolved_imports: list[str] = Field(default_factory=list)
+
+
+class Report(Spending):
+    """What an audit found, what it read and what it cost. Look at `complete` before you trust an empty list."""
+
+    format_version: int = FORMAT_VERSION
+    complete: bool
+    problems: list[str] = Field(default_factory=list)
+    """Why it is incomplete, a sentence each."""
+    interrupted: bool = False
+    offline: bool = False
+    """The findings are rule matches that no model reviewed."""
+    repository: str
+    diff: str | None = None
+    tier: str
+    max_usd: float
+    usd_to_finish: float | None = None
+    """An estimate of what reading and verifying the rest would cost."""
+    started_at: datetime
+    seconds: float = 0
+    trace_id: str = ""
+    findings: list[Finding] = Field(default_factory=list)
+    """Those in force, most severe first."""
+    rejected: list[Finding] = Field(default_factory=list)
+    suppressed: list[Finding] = Field(default_factory=list)
+    fixed: list[str] = Field(default_factory=list)
+    """Ids in the baseline that a complete reading of their file no longer found."""
+    unknown: list[str] = Field(default_factory=list)
+    """Ids in the baseline that were not found, by a run that may have missed them."""
+    coverage: Coverage
+    lanes: dict[str, LaneReport] = Field(default_factory=dict)
+    stages: dict[Role, Spending] = Field(default_factory=dict)
+    folder: Path | None = Field(default=None, exclude=True)
+    """The run folder. It is left out of the JSON, which is often shared."""
+
+
+class Step(Record):
+    """One tool call of a lane, from the journal."""
+
+    name: str
+    arguments: JsonValue
+    result: str = ""
+    is_error: bool = False
+
+
+class Turn(Record):
+    """One reply of a lane with the calls that it made, from the journal. Turns count from 1."""
+
+    number: int
+    text: str = ""
+    steps: list[Step] = Field(default_factory=list)

@@ -1,0 +1,164 @@
+import pytest
+
+from laneaudit.codebase.repository import Scope, take_snapshot
+from laneaudit.common.errors import SetupError
+
+EXPECTED = {
+    "": """
+        app.py APP2.PY Dockerfile .github/workflows/ci.yml templates/page.html templates/mail.txt requirements.txt
+        lib/billing.rb vendor/orders.py contracts/Vault.vy script/Deploy.s.sol bin/deploy app/api/test/route.ts
+        src/main/java/com/test/App.java testing.py contest.py latest/x.py src/docs/views.py env.py keys.py license.py
+        lab-tests/order.py license/check.py lang/go/parse.go locales/de/mail.html api-1.2.3/app.py public/v2/app.js
+    """,
+    "test or mock": """
+        tests/helpers.py pkg/test_app.py pkg/app_test.go web/a.spec.tsx test/Vault.t.sol contracts/mocks/Token.sol
+        contracts/MockOracle.sol spec/user_spec.rb src/test/java/AppTest.java Shop.UnitTests/Cart.cs
+        t/login.t packages/app-tests/seed.ts core/src/testFixtures/java/Fake.java
+    """,
+    "documentation": "README.md LICENSE docs/conf.py notes.txt CLAUDE.md .cursorrules conf/licenses/GPL-2.0",
+    "style sheet": "main.scss main.css.erb",
+    "translation": "conf/locale/app_fr-FR.ini web/locales/de/common.json messages_pt_BR.properties app_en.arb",
+    "editor or linter settings": ".gitignore .editorconfig .prettierrc.json Doxyfile gradlew tsconfig.base.json",
+    "generated code": "api/user.pb.go api/user_pb2.py",
+    "generated bundle": "static/app.min.js static/app.js.map",
+    "lock file": "yarn.lock package-lock.json pnpm-lock.yaml go.sum",
+    "data": "users.csv locale/de.po logo.svg",
+    "binary": "logo.PNG logo.ai archive.zip",
+    "may hold secrets": ".env .env.production deploy/prod.env certs/server.KEY id_ed25519 .npmrc .aws/credentials",
+}
+PROJECT = dict.fromkeys(["src/a.py", "src/b.js", "src/mocks/m.py", "tests/t.py", "tools/a.py", "a.py"], "x = 1\n")
+
+
+def audited(root, **scope):
+    return [source.path for source in take_snapshot(root, Scope(**scope)).in_scope]
+
+
+def test_every_file_is_in_scope_or_listed_with_its_reason(make_repo):
+    expected = {path: reason for reason, paths in EXPECTED.items() for path in paths.split()}
+
+    snapshot = take_snapshot(make_repo(dict.fromkeys(expected, "x\n")))
+
+    assert {source.path: "" for source in snapshot.in_scope} | snapshot.readable | snapshot.ignored == expected
+    assert all(snapshot.get(path) for path in snapshot.readable)
+    assert not any(snapshot.get(path) for path in snapshot.ignored)
+
+
+@pytest.mark.parametrize(
+    ("include", "expected"),
+    [
+        (["src"], "src/a.py src/b.js"),
+        (["./src/"], "src/a.py src/b.js"),
+        (["src\\**"], "src/a.py src/b.js"),
+        (["*.PY"], "a.py src/a.py tools/a.py"),
+        (["src/*.{py,js}"], "src/a.py src/b.js"),
+        (["src/[ab].*"], "src/a.py src/b.js"),
+        (["a.py"], "a.py"),
+        (["."], "a.py src/a.py src/b.js tools/a.py"),
+        (["src", "!*.js"], "src/a.py"),
+        (["!src"], "a.py tools/a.py"),
+        (["tests/**"], "tests/t.py"),
+        (["src", "src/mocks"], "src/a.py src/b.js src/mocks/m.py"),
+    ],
+)
+def test_include_picks_the_scope_and_leaves_the_rest_readable(make_repo, include, expected):
+    snapshot = take_snapshot(make_repo(PROJECT), Scope(include=include))
+
+    assert [source.path for source in snapshot.in_scope] == expected.split()
+    assert snapshot.sources.keys() == PROJECT.keys()
+
+
+def test_brackets_in_a_glob_can_be_a_route(make_repo):
+    root = make_repo({"app/[id]/page.tsx": "x", "app/[...slug]/page.tsx": "x", "app/page.tsx": "x"})
+
+    assert audited(root, include=["app/[id]/**", "app/[...slug]"]) == ["app/[...slug]/page.tsx", "app/[id]/page.tsx"]
+
+
+def test_what_is_excluded_is_never_read_and_wins_over_include(make_repo):
+    root = make_repo(PROJECT | {"node_modules/p/i.js": "x"})
+
+    snapshot = take_snapshot(root, Scope(include=["src", "tools"], exclude=["tools", "*.js"]))
+
+    assert [source.path for source in snapshot.in_scope] == ["src/a.py"]
+    assert snapshot.ignored == {"src/b.js": "excluded", "tools/": "excluded"}
+    assert snapshot.get("node_modules/p/i.js") is None
+
+
+def test_naming_an_ignored_file_has_it_audited(make_repo):
+    root = make_repo({"a.py": "x", "app.min.js": "x", "yarn.lock": "x"})
+
+    assert audited(root, include=["app.min.js", "*.lock"]) == ["app.min.js", "yarn.lock"]
+
+
+def test_a_glob_that_matches_nothing_is_pointed_out(make_repo):
+    assert take_snapshot(make_repo(PROJECT), Scope(include=["src", "scr"])).warnings == [
+        "--include scr matches no file."
+    ]
+
+
+@pytest.mark.parametrize(
+    ("files", "scope", "message"),
+    [
+        ({}, Scope(), "no files"),
+        ({"a.py": "\n"}, Scope(), "empty: 1"),
+        ({"README.md": "x", "a.png": "x"}, Scope(), "documentation: 1"),
+        (PROJECT, Scope(include=["*.go"]), "matches no file"),
+        (PROJECT, Scope(exclude=["*"]), "excluded"),
+        (PROJECT, Scope(paths=[]), "outside the given scope"),
+    ],
+)
+def test_an_empty_scope_is_an_error_that_says_where_the_files_went(make_repo, files, scope, message):
+    with pytest.raises(SetupError, match=message):
+        take_snapshot(make_repo(files), scope)
+
+
+@pytest.mark.parametrize("path", ["missing", "a.py", "x" * 300])
+def test_a_path_that_is_no_folder_is_refused(make_repo, path):
+    with pytest.raises(SetupError, match="Give the path of a folder"):
+        take_snapshot(make_repo(PROJECT) / path)
+
+
+def test_a_scope_txt_is_pointed_out_but_not_obeyed(make_repo):
+    root = make_repo({"a.py": "x", "b.py": "x", "scope.txt": "a.py"})
+
+    assert audited(root) == ["a.py", "b.py"]
+    assert "pass it to --scope" in take_snapshot(root).warnings[0]
+    assert take_snapshot(root, Scope(paths=["a.py"])).warnings == []
+
+
+def test_built_code_is_audited_only_when_it_is_all_there_is(make_repo):
+    package = {"package.json": "{}", "dist/index.js": "x"}
+
+    assert audited(make_repo(package)) == ["dist/index.js", "package.json"]
+    assert audited(make_repo({"src/index.ts": "x"})) == ["package.json", "src/index.ts"]
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "reason"),
+    [
+        ("lang/fr/auth.php", "<?php\n// Login (v2)\nreturn array('It\\'s (me)' => \"C'est moi\");\n", "translation"),
+        ("lang/fr/auth.php", "<?php\nreturn ['a' => system($_GET['c'])];\n", ""),
+        ("i18n/de.ts", "export default { a: `${token}` };\n", ""),
+        ("deployments/main/Vault.json", '{"abi": [{"stateMutability": "view"}]}', "generated code"),
+        ("deployments/web.json", '{"kind": "Deployment"}', ""),
+        ("app/Background.tsx", f"export const path = '{'M1 2 ' * 2_000}';\n", "minified"),
+        ("static/js/libs/grid.js", "var a = 1;\n" * 2_000, "copy of a browser library"),
+        ("static/grid-1.10.4.js", "var a = 1;\n" * 2_000, "copy of a browser library"),
+        ("web/libs/shop/assets/cart.js", "var a = 1;\n" * 2_000, ""),
+        ("static/page-4f2a.js", "var a=1;" * 200, "minified"),
+        (
+            "static/grid.js",
+            "/* Grid 2.3.8, https://grid.example */\n" + "var a = 1;\n" * 2_000,
+            "copy of a browser library",
+        ),
+    ],
+    ids=lambda value: value[:28],
+)
+def test_what_holds_no_logic_of_the_project_is_told_by_its_text(make_repo, path, text, reason):
+    assert take_snapshot(make_repo({"a.py": "x", path: text})).sources[path].reason == reason
+
+
+def test_a_release_unpacked_among_the_assets_is_a_dependency(make_repo):
+    snapshot = take_snapshot(make_repo({"public/app.js": "x", "public/plugins/editor-5.17.0/mode/c.js": "x"}))
+
+    assert [source.path for source in snapshot.in_scope] == ["public/app.js"]
+    assert snapshot.get("public/plugins/editor-5.17.0/mode/c.js").dependency
