@@ -3,7 +3,6 @@ from .api import (
     load_report,
     load_turns,
     plan_audit,
-    read_lanes,
     resume_audit,
     run_audit,
     run_audit_sync,
@@ -18,6 +17,9 @@ from .findings.merge import merge_findings
 from .lanes.entries import ToolCall
 from .lanes.models.pricing import Price
 from .lanes.spec import Budget, Ending, Lane, Role
+from .orchestrator.config.lanes_file import read_lanes
+from .orchestrator.config.options import AuditOptions, ResumeOptions, WorkerOptions
+from .orchestrator.config.policy import Policy
 from .orchestrator.events import (
     AuditStarted,
     Event,
@@ -28,8 +30,6 @@ from .orchestrator.events import (
     TurnEnded,
     TurnStarted,
 )
-from .orchestrator.options import AuditOptions, ResumeOptions, WorkerOptions
-from .orchestrator.policy import Policy
 from .reports.formats import render
 from .reports.plan import Plan
 from .reports.report import Coverage, LaneReport, Report

@@ -1,4 +1,4 @@
-"""The library's front door. It joins the orchestrator to the reports, so that neither need import the other."""
+"""The library's front door."""
 
 from collections.abc import Sequence
 from contextlib import closing, suppress
@@ -12,38 +12,25 @@ from pydantic import BaseModel, ValidationError
 
 from .codebase.repository import read_user_file
 from .common.errors import SetupError
-from .common.files import write_atomically
 from .common.records import explain
 from .common.run_files import JOURNAL_FILE
 from .lanes.spec import Ending, Lane
-from .orchestrator import lifecycle
+from .orchestrator import audit
+from .orchestrator.backends.source import prepare
 from .orchestrator.backends.temporal import needs_the_extra
-from .orchestrator.conclusion import conclude
-from .orchestrator.folder import RunInUseError, existing_folder, locked
-from .orchestrator.intake import hooks_from, read_lanes, take_order
+from .orchestrator.config.dependencies import dependencies_from
+from .orchestrator.config.options import AuditOptions, PathName, ResumeOptions, WorkerOptions
+from .orchestrator.config.request import parse_request
+from .orchestrator.config.settings import Servers
 from .orchestrator.journal import Row, SQLiteStore, replay
-from .orchestrator.options import AuditOptions, PathName, ResumeOptions, WorkerOptions
+from .orchestrator.journal.folder import RunInUseError, existing_folder, locked
+from .orchestrator.journal.transcript import turns_in
 from .orchestrator.plan import forecast
-from .orchestrator.prepare import survey
-from .orchestrator.settings import Servers
-from .orchestrator.stages.answers import Summary
-from .orchestrator.transcript import turns_in
-from .reports.formats import write_reports
+from .orchestrator.results.publish import write_report
+from .orchestrator.results.report import build_report
+from .orchestrator.stages.stage import Summary
 from .reports.plan import Plan
 from .reports.report import FORMAT_VERSION, Report, Turn
-
-__all__ = [
-    "LaneResult",
-    "load_report",
-    "load_turns",
-    "plan_audit",
-    "read_lanes",
-    "resume_audit",
-    "run_audit",
-    "run_audit_sync",
-    "run_lane",
-    "run_worker",
-]
 
 
 async def run_audit(
@@ -58,8 +45,8 @@ async def run_audit(
     from a refusal to a bad key, gives a report that is not `complete`. Cancelled, it leaves a run that can be resumed;
     one on workers goes on without it.
     """
-    order = await anyio.to_thread.run_sync(take_order, repo, lanes, options)
-    return await lifecycle.start(order, _publish)
+    request = await anyio.to_thread.run_sync(parse_request, repo, lanes, options)
+    return await audit.start(request)
 
 
 def run_audit_sync(
@@ -79,7 +66,7 @@ async def resume_audit(folder: PathName, **options: Unpack[ResumeOptions]) -> Re
     Raises `SetupError` if one is missing, if the source has changed or if another process holds the run.
     To a run that is still going on workers it only attaches.
     """
-    return await lifecycle.resume(Path(folder), options, hooks_from(options, ResumeOptions), _publish)
+    return await audit.resume(Path(folder), options, dependencies_from(options, ResumeOptions))
 
 
 async def run_worker(temporal: str, journal: str, **options: Unpack[WorkerOptions]) -> None:
@@ -89,7 +76,7 @@ async def run_worker(temporal: str, journal: str, **options: Unpack[WorkerOption
     """
     with needs_the_extra():
         from .orchestrator.backends.temporal.worker import serve
-    await serve(Servers(temporal, journal), options, hooks_from(options, WorkerOptions))
+    await serve(Servers(temporal, journal), options, dependencies_from(options, WorkerOptions))
 
 
 async def plan_audit(
@@ -98,8 +85,8 @@ async def plan_audit(
     """The lanes, scope and cost of the audit that `run_audit` would start with these arguments. It needs no key."""
 
     def plan() -> Plan:
-        workspace, settings, inventory, assignments = survey(take_order(repo, lanes, options))
-        return forecast(assignments, workspace, inventory, settings)
+        workspace, started = prepare(parse_request(repo, lanes, options))
+        return forecast(started.plan, workspace, started.inventory, started.settings)
 
     return await anyio.to_thread.run_sync(plan, abandon_on_cancel=True)
 
@@ -135,10 +122,8 @@ def load_report(path: PathName) -> Report:
     folder = existing_folder(Path(path))
     with suppress(RunInUseError), locked(folder):
         rows = _rows(folder)
-        report = conclude(replay(rows)).model_copy(update={"folder": folder})
-        write_reports(report, folder, turns_in(rows))
-        return report
-    return conclude(replay(_rows(folder))).model_copy(update={"folder": folder})
+        return write_report(replay(rows), rows, folder)
+    return build_report(replay(_rows(folder)), folder)
 
 
 def load_turns(folder: PathName) -> dict[str, list[Turn]]:
@@ -162,9 +147,3 @@ def _read_report(file: Path) -> Report:
     if report.format_version > FORMAT_VERSION:
         raise SetupError(f"{file} has format {report.format_version}, which needs a newer laneaudit.")
     return report
-
-
-def _publish(report: Report, folder: Path, turns: dict[str, list[Turn]], others: dict[Path, str]) -> None:
-    write_reports(report, folder, turns)
-    for path, text in others.items():
-        write_atomically(path, text)

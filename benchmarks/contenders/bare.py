@@ -1,7 +1,7 @@
 """The floor under laneaudit: its encoding and its use of the SDK, with no journal, ledger, spans or validation."""
 
 from laneaudit import tool
-from laneaudit.lanes.conversation import Conversation, Head
+from laneaudit.lanes.conversation import Conversation, RequestPrefix
 from laneaudit.lanes.models.claude import Claude
 from laneaudit.lanes.models.interface import Request
 
@@ -10,7 +10,7 @@ from .sdk import client_for
 
 
 async def work(job: Job, effort: Effort) -> None:
-    head = Head.of(job.model, [tool(function).declaration for function in job.tools], job.system, {})
+    head = RequestPrefix.of(job.model, [tool(function).declaration for function in job.tools], job.system, {})
     functions = {function.__name__: function for function in job.tools}
 
     async def converse(prompt: str) -> None:

@@ -20,18 +20,9 @@ Repo = Annotated[Path, Argument(metavar="REPO", help="The repository's folder.")
 Folder = Annotated[Path, Argument(metavar="DIR", callback=_run_named_by, help="The folder of a run.")]
 Run = Annotated[Path, Argument(metavar="RUN", callback=_run_named_by, help="The folder of a run, or its report.json.")]
 
-Lanes = Annotated[
-    list[str] | None,
-    Option("--lane", metavar="NAME", help="Run this preset, with no planning. Repeatable; see `laneaudit lanes`."),
-]
-LanesFile = Annotated[Path | None, Option(metavar="TOML", help="Run the [[lanes]] of this file, with no planning.")]
 Tier = Annotated[
     Literal["quick", "standard", "deep"],
     Option(case_sensitive=False, help="Sets the cap, the models and each lane's limits."),
-]
-Model = Annotated[str | None, Option(metavar="ID", help="One model for every role, in place of the tier's.")]
-MaxUsd = Annotated[
-    float | None, Option(metavar="USD", help="The cap that the bill never passes. [default: the tier's]")
 ]
 Price = Annotated[
     str | None, Option(metavar="IN,OUT", help="Dollars per million tokens, for a model whose price is not known.")
@@ -39,25 +30,19 @@ Price = Annotated[
 Provider = Annotated[
     Literal["anthropic", "bedrock", "vertex", "foundry"], Option(case_sensitive=False, help="Who serves the model.")
 ]
-Offline = Annotated[bool, Option("--offline", help="Match rules in place of a model. It is free and needs no key.")]
-NoVerify = Annotated[bool, Option("--no-verify", help="Run no model after the hunt: no verifier, no merge judge.")]
 
 Include = Annotated[list[str] | None, Option(metavar="GLOB", help="Audit only the files that match. Repeatable.")]
 Exclude = Annotated[list[str] | None, Option(metavar="GLOB", help="Leave out the files that match. Repeatable.")]
 Scope = Annotated[Path | None, Option(metavar="FILE", help="Audit only the paths that this file lists.")]
 Diff = Annotated[str | None, Option(metavar="REF", help="Audit only what changed since the merge base with REF.")]
-Context = Annotated[Path | None, Option(metavar="FILE", help="Your own trusted notes, which every lane gets.")]
 Leads = Annotated[Path | None, Option(metavar="SARIF", help="Another analyzer's results, for lanes to follow up.")]
 
-Temporal = Annotated[
-    str | None, Option(metavar="ADDRESS", help="Run the lanes on the workers of the Temporal server at HOST:PORT.")
+AllowCommands = Annotated[
+    bool, Option("--allow-commands", help="Let lanes run commands on a throwaway copy, confined by bubblewrap.")
 ]
-Journal = Annotated[str | None, Option(metavar="URL", help="The workers' database, as postgresql://...")]
-Patience = Annotated[
-    float | None,
-    Option(metavar="SECONDS", help="How long to wait for a missing worker or server. [default: 15 to start, then 300]"),
+Out = Annotated[
+    Path | None, Option(metavar="DIR", help="The run's folder. [default: a new one in your state directory]")
 ]
-
 FailOn = Annotated[
     Literal["critical", "high", "medium", "low", "info"] | None,
     Option(case_sensitive=False, help="Exit 1 on a finding this severe or worse, unless rejected or suppressed."),
@@ -69,7 +54,6 @@ ReportFormat = Annotated[
 TextOrJson = Annotated[
     Literal["text", "json"], Option("--format", case_sensitive=False, help="What goes to standard output.")
 ]
-Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress.")]
 Verbose = Annotated[bool, Option("--verbose", "-v", help="Also show the engine's log, and a bug's traceback.")]
 LogFormat = Annotated[Literal["text", "json"], Option(case_sensitive=False, help="What goes to standard error.")]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from ..common.lines import Lines, LineSet
@@ -18,6 +19,10 @@ class Workspace:
     snapshot: Snapshot
     index: Index
     leads: Sequence[Lead]
+
+    @cached_property
+    def scope(self) -> frozenset[str]:
+        return frozenset(source.path for source in self.snapshot.in_scope)
 
 
 def open_workspace(repo: Path, scope: Scope | None = None, sarif: Path | None = None) -> Workspace:

@@ -18,7 +18,7 @@ _BREAKPOINT = b',"cache_control":{"type":"ephemeral"}}'
 
 
 @dataclass(frozen=True)
-class Head:
+class RequestPrefix:
     """The part of a request that is the same on every turn."""
 
     model: str
@@ -27,7 +27,7 @@ class Head:
     output_config: bytes
 
     @classmethod
-    def of(cls, model: str, tools: Sequence[object], system: str, output_config: dict[str, Any]) -> "Head":
+    def of(cls, model: str, tools: Sequence[object], system: str, output_config: dict[str, Any]) -> "RequestPrefix":
         return cls(model, to_json(tools), b"[%b]" % _cached(_text(system)), to_json(output_config))
 
     @property
@@ -35,7 +35,7 @@ class Head:
         return self.tools != b"[]"
 
     @cached_property
-    def prefix(self) -> str:
+    def digest(self) -> str:
         return sha256(self.tools + self.system).hexdigest()
 
     @cached_property
@@ -46,8 +46,8 @@ class Head:
 
 
 class Conversation:
-    def __init__(self, head_digest: str, shared: str, own: str) -> None:
-        self.prefix = head_digest
+    def __init__(self, prefix_digest: str, shared: str, own: str) -> None:
+        self.prefix_digest = prefix_digest
         self.shared_digest = hash(shared)
         self.replies = 0
         self._messages: list[bytes] = []
@@ -64,15 +64,15 @@ class Conversation:
     def awaits_reply(self) -> bool:
         return bool(self._blocks or self._notices)
 
-    def unmeasured_bytes(self, head: Head) -> int:
-        return self._bytes_since + (0 if self.measured_tokens else len(head.encoded))
+    def unmeasured_bytes(self, prefix: RequestPrefix) -> int:
+        return self._bytes_since + (0 if self.measured_tokens else len(prefix.encoded))
 
-    def likely_tokens(self, head: Head) -> int:
-        return self.measured_tokens + int(self.unmeasured_bytes(head) / BYTES_PER_TOKEN)
+    def likely_tokens(self, prefix: RequestPrefix) -> int:
+        return self.measured_tokens + int(self.unmeasured_bytes(prefix) / BYTES_PER_TOKEN)
 
-    def most_tokens(self, head: Head) -> int:
+    def most_tokens(self, prefix: RequestPrefix) -> int:
         """A true upper bound on the next prompt, since no token is shorter than a byte."""
-        return self.measured_tokens + self.unmeasured_bytes(head) + MARGIN_TOKENS
+        return self.measured_tokens + self.unmeasured_bytes(prefix) + MARGIN_TOKENS
 
     def measure(self, tokens: int) -> None:
         if tokens:
@@ -99,14 +99,14 @@ class Conversation:
     def add_notice(self, text: str) -> None:
         self._notices.append(self._counted(_text(text)))
 
-    def body(self, head: Head, max_tokens: int, *, tool_free: bool) -> bytes:
+    def body(self, prefix: RequestPrefix, max_tokens: int, *, tool_free: bool) -> bytes:
         messages = self._messages
         if blocks := self._newest_blocks():
             # A tool-free call is the last, so nothing would read what it wrote to the cache.
             newest = blocks[-1] if tool_free else _cached(blocks[-1])
             messages = [*messages, _message(b"user", [*blocks[:-1], newest])]
-        choice = b',"tool_choice":{"type":"none"}' if tool_free and head.has_tools else b""
-        return b'%b,"max_tokens":%d%b,"messages":[%b]}' % (head.encoded, max_tokens, choice, b",".join(messages))
+        choice = b',"tool_choice":{"type":"none"}' if tool_free and prefix.has_tools else b""
+        return b'%b,"max_tokens":%d%b,"messages":[%b]}' % (prefix.encoded, max_tokens, choice, b",".join(messages))
 
     def _newest_blocks(self) -> list[bytes]:
         # While a server-side call lacks its result, the API takes only tool results, so notices wait.
@@ -115,6 +115,16 @@ class Conversation:
     def _counted(self, encoded: bytes) -> bytes:
         self._bytes_since += len(encoded)
         return encoded
+
+
+@dataclass(frozen=True, slots=True)
+class NextRequest:
+    """What a lane asks next. It becomes bytes only once it is known how long a reply the money allows."""
+
+    turn: int
+    conversation: Conversation
+    max_tokens: int
+    tool_free: bool
 
 
 def _text(text: str) -> bytes:

@@ -9,28 +9,26 @@ from ..common.errors import ToolError
 from ..findings import Origin
 from ..tools.context import ToolContext
 from ..tools.tool import Tool
-from .entries import Returned, ToolCall
-from .host import Host, Kit
+from .config import LaneConfig
+from .entries import ToolCall, ToolResult
+from .ports import Recorder, Tracer
 from .state import LaneState
 
 PARALLEL_CALLS = 16
-STAY_OPEN = ("report_finding", "write_notes")
-"""These keep what a lane has already paid for, so they work while it wraps up."""
-
-SPARE_CALLS = {"report_finding": 100}
+SPARE_REPORTS = 100
 """Past the limit of tool calls, which must not cost a finding."""
 
 
-async def run_calls(state: LaneState, kit: Kit, host: Host) -> None:
+async def run_calls(state: LaneState, config: LaneConfig, recorder: Recorder, tracer: Tracer) -> None:
     """Answer the calls of the last reply that have no result yet."""
-    admitted, results = _admit(state, kit)
+    admitted, results = _admit(state, config)
 
     async def run_admitted() -> None:
         while admitted:
-            result = await _run(admitted.pop(), state, kit, host)
+            result = await _run(admitted.pop(), state, config, tracer)
             call = state.calls[result.call]
-            if result.findings or result.notes or kit.tools[call.name].access != "read":
-                await host.record(result)
+            if result.findings or result.notes or config.tools[call.name].access != "read":
+                await recorder.record(result)
             else:
                 # A read can be repeated after a crash, so it waits to share one write with the rest.
                 results.append(result)
@@ -41,61 +39,61 @@ async def run_calls(state: LaneState, kit: Kit, host: Host) -> None:
     # A tool or approver that lets out a cancellation of its own ends its task without a word.
     answered = state.results.keys() | {result.call for result in results}
     results += [
-        Returned(call.lane, number, "The call was cancelled.", is_error=True)
+        ToolResult(call.lane, number, "The call was cancelled.", is_error=True)
         for number, call in enumerate(state.calls)
         if number not in answered
     ]
     if results:
-        await host.record(*results)
+        await recorder.record(*results)
 
 
-def _admit(state: LaneState, kit: Kit) -> tuple[list[int], list[Returned]]:
+def _admit(state: LaneState, config: LaneConfig) -> tuple[list[int], list[ToolResult]]:
     """The calls to run, last first, and the refusals of the others."""
     admitted, refused = [], []
-    room = kit.limits.tool_calls - state.tool_calls + sum(result.ran for result in state.results.values())
+    room = config.limits.tool_calls - state.tool_calls + sum(result.ran for result in state.results.values())
     for number, call in enumerate(state.calls):
-        if call.name not in kit.tools:
-            refusal = f"This lane has no tool named {call.name}. Its tools are: {', '.join(kit.tools) or 'none'}."
-        elif call.name not in STAY_OPEN and state.closing:
+        if not (tool := config.tools.get(call.name)):
+            refusal = f"This lane has no tool named {call.name}. Its tools are: {', '.join(config.tools) or 'none'}."
+        elif state.closing and not tool.keeps:
             refusal = "Not run: tools that explore are closed."
-        elif room + SPARE_CALLS.get(call.name, 0) < 1:
+        elif room + SPARE_REPORTS * (tool.keeps == "findings") < 1:
             refusal = "Not run: this lane has reached its limit of tool calls."
         else:
             refusal, room = "", room - 1
         if number in state.results:
             continue
         if refusal:
-            refused.append(Returned(call.lane, number, refusal, is_error=True, ran=False))
+            refused.append(ToolResult(call.lane, number, refusal, is_error=True, ran=False))
         else:
             admitted.append(number)
     return admitted[::-1], refused
 
 
-async def _run(number: int, state: LaneState, kit: Kit, host: Host) -> Returned:
+async def _run(number: int, state: LaneState, config: LaneConfig, tracer: Tracer) -> ToolResult:
     call, assignment = state.calls[number], state.assignment
     context = ToolContext(
-        kit.workspace, call.lane, kit.scope, assignment.topics, state.in_context, state.notes, state.findings
+        config.workspace, call.lane, config.scope, assignment.topics, state.in_context, state.notes, state.findings
     )
-    with host.tool_span(call, number) as span:
-        if await _denied(call, kit):
+    with tracer.tool_call(call, state.turns, number) as span:
+        if await _denied(call, config):
             error: str | None = "denied"
-            result = Returned(call.lane, number, "Not run: the operator denied this call.", is_error=True, ran=False)
+            result = ToolResult(call.lane, number, "Not run: the operator denied this call.", is_error=True, ran=False)
         else:
             began = monotonic()
-            text, error = await _outcome(kit.tools[call.name], call, context)
-            result = Returned(call.lane, number, text.encode(errors="replace").decode(), bool(error))
+            text, error = await _outcome(config.tools[call.name], call, context)
+            result = ToolResult(call.lane, number, text.encode(errors="replace").decode(), bool(error))
             result.seconds = monotonic() - began
             if not error:
                 origin = {"origin": Origin(call.lane, state.turns, number), "lanes": [call.lane]}
                 result.findings = [finding.model_copy(update=origin) for finding in context.effects.findings]
                 result.shown, result.notes = context.effects.shown, context.effects.notes
-        host.describe_result(span, call, result, error)
+        tracer.describe_result(span, call, result, error)
     return result
 
 
-async def _denied(call: ToolCall, kit: Kit) -> bool:
+async def _denied(call: ToolCall, config: LaneConfig) -> bool:
     try:
-        return kit.approve is not None and await kit.approve(deepcopy(call)) is not True
+        return config.approve is not None and await config.approve(deepcopy(call)) is not True
     except Exception:
         return True
 

@@ -1,6 +1,6 @@
 """The steps of a lane as the journal stores them. Replaying them rebuilds the lane byte for byte.
 
-Class and field names are the stored format: changing one needs a migration.
+Field names are the stored format: changing one needs a migration.
 """
 
 import json
@@ -12,7 +12,7 @@ from pydantic import JsonValue
 
 from ..common.lines import Lines
 from ..findings import Finding
-from .models.interface import Message, ModelError, Trouble
+from .models.interface import ErrorKind, Message, ModelError
 from .models.pricing import Nanos, Usage
 from .spec import Ending
 
@@ -30,7 +30,7 @@ class ToolCall(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Opened:
+class ConversationStarted:
     """A conversation begins: the lane's first, or a fresh one in place of one that grew too long."""
 
     lane: str
@@ -57,7 +57,7 @@ class Replied:
     def of(cls, lane: str, message: Message, usage: Usage, cost: Nanos, seconds: float) -> Self:
         """Raises `ModelError` for a reply that could not be replayed, so that none is ever stored."""
         if not all(map(_is_whole, message["content"])):
-            raise ModelError("The reply had a malformed block.", Trouble.PASSING, unbilled=False)
+            raise ModelError("The reply had a malformed block.", ErrorKind.TRANSIENT, unbilled=False)
         # The API sends empty text blocks and lone surrogates, and takes neither back.
         blocks = [block for block in message["content"] if block["type"] != "text" or block["text"].strip()]
         content = json.loads(json.dumps(blocks, ensure_ascii=False).encode(errors="replace"))
@@ -84,7 +84,7 @@ class Replied:
 
 
 @dataclass(slots=True)
-class Returned:
+class ToolResult:
     """The result of the `call`-th tool call of the last reply, with its effects."""
 
     lane: str
@@ -108,7 +108,7 @@ class Notice(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Told:
+class NoticeSent:
     """A notice from the loop to the model."""
 
     lane: str
@@ -126,7 +126,7 @@ class Ended:
     answer: JsonValue = None
 
 
-LaneEntry = Opened | Replied | Returned | Told | Ended
+LaneEntry = ConversationStarted | Replied | ToolResult | NoticeSent | Ended
 
 
 def _is_whole(block: dict[str, Any]) -> bool:

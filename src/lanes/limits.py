@@ -1,7 +1,7 @@
 """When a lane has gone far enough: its budget, the length of its replies and the size of its context."""
 
+from .config import LaneConfig
 from .conversation import BYTES_PER_TOKEN
-from .host import Kit
 from .state import LaneState
 
 REPLY_TOKENS = 16_000
@@ -9,8 +9,8 @@ CONTEXT_TOKENS = 200_000
 """A lane is kept under this however large the model's window, since each turn pays for all of it again."""
 
 
-def limit_reached(state: LaneState, kit: Kit) -> str | None:
-    limits = kit.limits
+def limit_reached(state: LaneState, config: LaneConfig) -> str | None:
+    limits = config.limits
     if state.turns >= limits.turns:
         return f"limit of {limits.turns:g} turns"
     # A lane that may call no tool at all still gets to read its first message and answer.
@@ -21,29 +21,29 @@ def limit_reached(state: LaneState, kit: Kit) -> str | None:
     return None
 
 
-def reply_room(state: LaneState, kit: Kit) -> int:
+def reply_room(state: LaneState, config: LaneConfig) -> int:
     """Doubled for each reply that was cut off, twice at most."""
-    return min(REPLY_TOKENS << min(state.cut_offs, 2), kit.tariff.window // 4)
+    return min(REPLY_TOKENS << min(state.cut_offs, 2), config.pricing.window // 4)
 
 
-def context_is_full(state: LaneState, kit: Kit) -> bool:
+def context_is_full(state: LaneState, config: LaneConfig) -> bool:
     """Whether to hand over to a fresh conversation: this one is too long, or dearer to carry than to rebuild."""
     conversation = state.conversation
     if conversation.replies < 2:
         return False
-    tokens = conversation.likely_tokens(kit.head)
-    if tokens > min(CONTEXT_TOKENS, kit.tariff.window * 0.6):
+    tokens = conversation.likely_tokens(config.prefix)
+    if tokens > min(CONTEXT_TOKENS, config.pricing.window * 0.6):
         return True
     # A fresh conversation opens with the same source, so a restart sheds only the rest.
     if tokens - conversation.shared_bytes / BYTES_PER_TOKEN < CONTEXT_TOKENS / 2:
         return False
     # Assumes that a lane goes on for about as long again, and must read half of its context anew.
-    turns_ahead = min(conversation.replies, kit.limits.turns - state.turns)
-    rates = kit.tariff.rates(tokens)
+    turns_ahead = min(conversation.replies, config.limits.turns - state.turns)
+    rates = config.pricing.rates(tokens)
     return turns_ahead * rates.cache_read > rates.cache_write
 
 
-def overflows(state: LaneState, kit: Kit) -> bool:
+def overflows(state: LaneState, config: LaneConfig) -> bool:
     """Whether the conversation has leapt past the window, with no room left for a hand-over."""
     conversation = state.conversation
-    return conversation.replies > 0 and conversation.likely_tokens(kit.head) > kit.tariff.window
+    return conversation.replies > 0 and conversation.likely_tokens(config.prefix) > config.pricing.window

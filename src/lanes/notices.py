@@ -2,7 +2,8 @@
 
 import json
 
-from .entries import Notice, Told
+from .entries import Notice, NoticeSent
+from .formats import heading
 from .state import LaneState
 
 _REPORT_THEN_ANSWER = (
@@ -14,7 +15,7 @@ _REPORT_THEN_ANSWER = (
 def briefing(state: LaneState) -> str:
     """The lane's own part of its first message. After a restart it also carries what the lane had established."""
     assignment = state.assignment
-    parts = [f"Lane: {assignment.name}\nRole: {assignment.role}", assignment.lane.focus]
+    parts = [heading(assignment), assignment.lane.focus]
     if assignment.lane.paths:
         parts.append(f"Your part of the repository: {', '.join(assignment.lane.paths)}")
     if assignment.background:
@@ -29,36 +30,36 @@ def briefing(state: LaneState) -> str:
     return "\n\n".join(parts)
 
 
-def wrap_up(lane: str, limit: str) -> Told:
-    return Told(lane, Notice.WRAP_UP, f"Wrap up: you have reached your {limit}. {_REPORT_THEN_ANSWER}", limit)
+def wrap_up(lane: str, limit: str) -> NoticeSent:
+    return NoticeSent(lane, Notice.WRAP_UP, f"Wrap up: you have reached your {limit}. {_REPORT_THEN_ANSWER}", limit)
 
 
-def out_of_money(lane: str) -> Told:
+def out_of_money(lane: str) -> NoticeSent:
     text = f"Wrap up: the audit's money is nearly spent. {_REPORT_THEN_ANSWER}"
-    return Told(lane, Notice.OUT_OF_MONEY, text, "The audit's cap cut it short.")
+    return NoticeSent(lane, Notice.OUT_OF_MONEY, text, "The audit's cap cut it short.")
 
 
-def go_on(lane: str) -> Told:
-    return Told(lane, Notice.GO_ON, "The audit has more money, and your tools are open again. Finish your focus.")
+def go_on(lane: str) -> NoticeSent:
+    return NoticeSent(lane, Notice.GO_ON, "The audit has more money, and your tools are open again. Finish your focus.")
 
 
-def hand_over(lane: str) -> Told:
+def hand_over(lane: str) -> NoticeSent:
     text = (
         "Your context will be cleared after your next reply, and only your notes and findings will be kept. In that "
         "reply, report the flaws that you have confirmed, and call write_notes with the facts that you have "
         "established and the places that are left to check. Tools that explore are closed until then."
     )
-    return Told(lane, Notice.HAND_OVER, text)
+    return NoticeSent(lane, Notice.HAND_OVER, text)
 
 
-def cut_off(lane: str) -> Told:
+def cut_off(lane: str) -> NoticeSent:
     text = "Your last reply was cut off at its length limit, so none of it was used. Send it again, shorter."
-    return Told(lane, Notice.CUT_OFF, text, "Its replies kept being cut off at their length limit.")
+    return NoticeSent(lane, Notice.CUT_OFF, text, "Its replies kept being cut off at their length limit.")
 
 
-def invalid(lane: str, problem: str, schema: object) -> Told:
+def invalid(lane: str, problem: str, schema: object) -> NoticeSent:
     text = f"{problem} Go on with your tools, or give your final answer as JSON in this form: {json.dumps(schema)}"
-    return Told(lane, Notice.INVALID, text, f"It gave no valid answer. {problem}")
+    return NoticeSent(lane, Notice.INVALID, text, f"It gave no valid answer. {problem}")
 
 
 def _recap(state: LaneState) -> str:

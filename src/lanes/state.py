@@ -6,7 +6,7 @@ from typing import assert_never
 from ..common.lines import Lines, LineSet
 from ..findings import Finding
 from .conversation import Conversation
-from .entries import PAUSES, Ended, LaneEntry, Notice, Opened, Replied, Returned, Told, ToolCall
+from .entries import PAUSES, ConversationStarted, Ended, LaneEntry, Notice, NoticeSent, Replied, ToolCall, ToolResult
 from .spec import Assignment, Ending
 
 
@@ -35,12 +35,12 @@ class LaneState:
     reply: Replied | None = None
     """The last reply, until it has been dealt with."""
     calls: list[ToolCall] = field(default_factory=list)
-    results: dict[int, Returned] = field(default_factory=dict)
+    results: dict[int, ToolResult] = field(default_factory=dict)
 
-    mistakes: list[Told] = field(default_factory=list)
+    mistakes: list[NoticeSent] = field(default_factory=list)
     """Corrections since its last sound reply."""
     cut_offs: int = 0
-    wrap_up: Told | None = None
+    wrap_up: NoticeSent | None = None
     handing_over: bool = False
     last_chances: int = 0
     """Turns with tools that it still gets once they are closing: 1 on notice, and below 0 if it defies the switch."""
@@ -67,13 +67,13 @@ class LaneState:
 
     def apply(self, entry: LaneEntry) -> None:
         match entry:
-            case Returned():
+            case ToolResult():
                 self._returned(entry)
             case Replied():
                 self._replied(entry)
-            case Told():
+            case NoticeSent():
                 self._told(entry)
-            case Opened():
+            case ConversationStarted():
                 self.conversation = Conversation(entry.prefix, entry.shared, entry.own)
                 self.in_context, self.unsent = LineSet(entry.shown), list(entry.shown)
                 self.reply, self.handing_over = None, False
@@ -105,7 +105,7 @@ class LaneState:
             self.mistakes = []
             self.last_chances -= self.closing
 
-    def _returned(self, result: Returned) -> None:
+    def _returned(self, result: ToolResult) -> None:
         self.results[result.call] = result
         self.tool_calls += result.ran
         self.notes += result.notes
@@ -127,7 +127,7 @@ class LaneState:
         self.findings.sort(key=lambda finding: finding.origin or ())
         self.reply, self.calls, self.results = None, [], {}
 
-    def _told(self, told: Told) -> None:
+    def _told(self, told: NoticeSent) -> None:
         self.conversation.add_notice(told.text)
         self.reply = None
         match told.notice:

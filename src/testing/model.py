@@ -7,7 +7,7 @@ from anyio.lowlevel import checkpoint
 from pydantic_core import from_json
 
 from ..lanes.entries import Replied
-from ..lanes.models.interface import Message, ModelError, OnStart, Request, Trouble
+from ..lanes.models.interface import ErrorKind, Message, ModelError, OnStart, Request
 from ..lanes.models.pricing import Usage
 from ..lanes.spec import Role
 from ..lanes.tiers import SONNET
@@ -42,7 +42,7 @@ class ScriptedModel:
         try:
             prefixes = checked_prefixes(prompt, BYTES_PER_TOKEN)
         except InvalidRequestError as error:
-            raise ModelError(str(error), Trouble.REQUEST, unbilled=True) from None
+            raise ModelError(str(error), ErrorKind.REQUEST, unbilled=True) from None
         self.requests.append(prompt)
         on_start({})
         await checkpoint()

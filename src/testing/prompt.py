@@ -1,19 +1,14 @@
 """One request, as a script sees it."""
 
-import json
-import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from ..lanes.formats import FINDING, PAIR, read_heading, read_numbered
 from ..lanes.notices import go_on
 from ..lanes.spec import Role
 
 Block = dict[str, Any]
-
-_HEADING = re.compile(r"Lane: (.*)\nRole: (\w+)")
-_FINDING = re.compile(r"^Finding (\d+): (\{.*\})$", re.MULTILINE)
-_PAIR = re.compile(r"^Pair (\d+): (\[.*\])$", re.MULTILINE)
 
 
 class ToolResult(NamedTuple):
@@ -42,7 +37,7 @@ class Prompt:
     @cached_property
     def brief(self) -> str:
         """The part of the first message that names the lane and gives its focus."""
-        return next((text for text in _texts(self.messages[0]["content"]) if _HEADING.match(text)), "")
+        return next((text for text in _texts(self.messages[0]["content"]) if read_heading(text)), "")
 
     @property
     def opening(self) -> str:
@@ -51,11 +46,11 @@ class Prompt:
 
     @cached_property
     def lane(self) -> str:
-        return heading[1] if (heading := _HEADING.match(self.brief)) else ""
+        return heading[0] if (heading := read_heading(self.brief)) else ""
 
     @cached_property
     def role(self) -> Role:
-        return Role(heading[2]) if (heading := _HEADING.match(self.brief)) else Role.HUNT
+        return heading[1] if (heading := read_heading(self.brief)) else Role.HUNT
 
     @cached_property
     def turn(self) -> int:
@@ -101,12 +96,12 @@ class Prompt:
     @property
     def findings(self) -> dict[int, dict[str, Any]]:
         """The findings that a verifier is to check, by number."""
-        return {int(number): json.loads(text) for number, text in _FINDING.findall(self.brief)}
+        return read_numbered(FINDING, self.brief)
 
     @property
     def pairs(self) -> dict[int, list[dict[str, Any]]]:
         """The pairs of findings that the merge judge is to compare, by number."""
-        return {int(number): json.loads(text) for number, text in _PAIR.findall(self.brief)}
+        return read_numbered(PAIR, self.brief)
 
     @staticmethod
     def _results(messages: list[dict[str, Any]]) -> list[ToolResult]:

@@ -15,6 +15,7 @@ from ..common.records import explain
 from .context import ToolContext
 
 Access = Literal["read", "write", "execute"]
+Keeps = Literal["findings", "notes"]
 Handler = Callable[..., Awaitable[object]]
 
 MAX_RESULT_CHARS = 32_000
@@ -27,6 +28,8 @@ class Tool:
     handler: Handler
     timeout_s: float
     access: Access
+    keeps: Keeps | None = None
+    """What it saves of a lane's work. That is already paid for, so the tool stays open while the lane wraps up."""
 
     @property
     def name(self) -> str:
@@ -76,9 +79,9 @@ class Tool:
 @overload
 def tool(handler: Handler, /) -> Tool: ...
 @overload
-def tool(*, timeout_s: float = ..., access: Access = ...) -> Callable[[Handler], Tool]: ...
+def tool(*, timeout_s: float = ..., access: Access = ..., keeps: Keeps | None = ...) -> Callable[[Handler], Tool]: ...
 def tool(
-    handler: Handler | None = None, /, *, timeout_s: float = 30, access: Access = "read"
+    handler: Handler | None = None, /, *, timeout_s: float = 30, access: Access = "read", keeps: Keeps | None = None
 ) -> Tool | Callable[[Handler], Tool]:
     """Make a tool of a typed async function, whose docstring tells the model what it does and when to use it.
 
@@ -86,10 +89,10 @@ def tool(
     from the model. A tool marked `write` or `execute` is offered only to lanes that list it by name.
     """
     if handler is None:
-        return partial(tool, timeout_s=timeout_s, access=access)
+        return partial(tool, timeout_s=timeout_s, access=access, keeps=keeps)
     if not inspect.iscoroutinefunction(handler) or not handler.__doc__:
         raise SetupError(f"The tool {handler.__name__} must be an async function with a docstring.")
-    return Tool(handler, timeout_s, access)
+    return Tool(handler, timeout_s, access, keeps)
 
 
 class LeanSchema(GenerateJsonSchema):

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from laneaudit import SetupError
 from laneaudit.lanes.presets import PRESETS, SYSTEM_PROMPT, brief, preset_lane
-from laneaudit.orchestrator.stages.answers import Checks, SamePairs
+from laneaudit.orchestrator.stages.judge import SamePairs
+from laneaudit.orchestrator.stages.verdicts import Checks
 
 
 def fitting(path):

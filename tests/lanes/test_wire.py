@@ -9,7 +9,7 @@ import pytest
 from anthropic import AsyncAnthropic
 
 from laneaudit import Budget, Ending, Lane, run_audit
-from laneaudit.lanes.models.interface import ModelError, Trouble
+from laneaudit.lanes.models.interface import ErrorKind, ModelError
 from laneaudit.testing import FakeAPI, Fault, RateLimits, ScriptedModel, calls, forever
 
 LANE = Lane(name="lane", focus="Find flaws.")
@@ -142,7 +142,7 @@ async def test_an_endpoint_that_cannot_be_reached_stops_the_run_and_costs_nothin
 
         async def send(self, request, on_start):
             self.lanes |= {request.lane}
-            raise ModelError("Could not connect.", Trouble.UNREACHABLE, unbilled=True, retry_after_s=0)
+            raise ModelError("Could not connect.", ErrorKind.UNREACHABLE, unbilled=True, retry_after_s=0)
 
     model = Unreachable()
     report = await run_audit(service, ["injection", "cryptography"], model=model, concurrency=1)

@@ -4,10 +4,13 @@ import json
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
 from laneaudit import SetupError, load_report, load_turns, render, resume_audit, run_audit
+from laneaudit.orchestrator.journal.codec import TAGS, Row, entry_of, row_of
+from laneaudit.orchestrator.journal.entries import Entry
 from laneaudit.testing import FakeAPI, ScriptedModel, reports
 
 FORMATS = Path(__file__).parent / "formats"
@@ -33,7 +36,7 @@ def restore(run, repo, folder, **first_entry):
 def like(released, now):
     """`now`, without the fields that were added since."""
     if isinstance(released, dict) and isinstance(now, dict):
-        return {name: like(value, now.get(name)) for name, value in released.items()}
+        return {name: like(value, now.get(name, "missing")) for name, value in released.items()}
     if isinstance(released, list) and isinstance(now, list) and len(released) == len(now):
         return list(map(like, released, now))
     return now
@@ -84,3 +87,17 @@ def test_a_run_of_a_later_format_is_refused_by_name(service, tmp_path):
 
     with pytest.raises(SetupError, match="format 99"):
         load_report(tmp_path)
+
+
+def test_every_stored_name_of_format_1_is_still_read():
+    """A field that is renamed takes its default, so a run would open with, say, none of its findings."""
+
+    for row in (row for run in RUNS for row in rows_of(run)):
+        written = row_of(1, entry_of(Row(1, 0, row["kind"], json.dumps(row["data"]).encode())))
+
+        assert written.kind == row["kind"]
+        assert like(row["data"], json.loads(written.data)) == row["data"]
+
+
+def test_every_kind_of_entry_has_a_tag():
+    assert set(TAGS) == set(get_args(Entry))

@@ -5,8 +5,8 @@ from functools import partial
 from laneaudit import Lane
 from laneaudit.codebase.workspace import open_workspace
 from laneaudit.common.lines import Lines
-from laneaudit.orchestrator.intake import take_order
-from laneaudit.orchestrator.prepare import survey
+from laneaudit.orchestrator.backends.source import prepare
+from laneaudit.orchestrator.config.request import parse_request
 from laneaudit.testing import FakeAPI, ScriptedModel
 from laneaudit.tools.toolbelt import opening
 
@@ -82,5 +82,6 @@ def compare(repository: Repository, contest: bool, quick: bool) -> dict[str, Tri
 def _our_opening(job: Job) -> list[Lines]:
     """The source that laneaudit puts in a lane's first message, which is none when the scope is large."""
     lanes = [Lane(name=name, focus=focus) for name, focus in job.lanes.items()]
-    order = take_order(job.repo, lanes, {"max_usd": job.max_usd})
-    return survey(order).plan[0].source
+    request = parse_request(job.repo, lanes, {"max_usd": job.max_usd})
+    _, started = prepare(request)
+    return started.plan[0].source

@@ -40,7 +40,7 @@ def worker(
     from ...common.errors import SetupError
     from ...common.records import explain
     from ...lanes.tiers import TIERS
-    from ...orchestrator.policy import Policy
+    from ...orchestrator.config.policy import Policy
     from ...tools.sandbox import run_command
     from ...tools.toolbelt import TOOLBELT
 

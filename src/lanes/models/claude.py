@@ -11,8 +11,8 @@ import anyio
 from aiohttp import ClientConnectorError
 
 from .clients import Client, model_prefix
-from .interface import Message, ModelError, OnStart, Request, Trouble
-from .stream import Assembly
+from .interface import ErrorKind, Message, ModelError, OnStart, Request
+from .stream import StreamAccumulator
 
 SILENCE_S = 120
 """A healthy stream sends pings while the model thinks."""
@@ -56,7 +56,7 @@ class Claude:
         self._takes_bytes = type(client) is anthropic.AsyncAnthropic
 
     async def send(self, request: Request, on_start: OnStart) -> Message:
-        reply = Assembly()
+        reply = StreamAccumulator()
         try:
             with anyio.fail_after(self._deadline_s):
                 async with await self._post(request.body) as stream, aclosing(stream.__stream__()) as events:
@@ -73,9 +73,9 @@ class Claude:
             raise _connection_failure(error) from error
         except TimeoutError as error:
             message = f"The reply did not end within {self._deadline_s:g} seconds."
-            raise ModelError(message, Trouble.PASSING, unbilled=False) from error
+            raise ModelError(message, ErrorKind.TRANSIENT, unbilled=False) from error
         except (ValueError, LookupError) as error:
-            raise ModelError(f"The reply was garbled ({error!r:.200}).", Trouble.PASSING, unbilled=False) from error
+            raise ModelError(f"The reply was garbled ({error!r:.200}).", ErrorKind.TRANSIENT, unbilled=False) from error
 
     async def _post(self, body: bytes) -> Any:
         payload: dict[str, Any] = {"content": body}
@@ -91,40 +91,40 @@ class Claude:
             raise
         except Exception as error:
             # The SDK wraps whatever befalls a request once it is sent, so this one never left: credentials, mostly.
-            raise ModelError(f"The client cannot send requests: {error}", Trouble.ACCOUNT, unbilled=True) from error
+            raise ModelError(f"The client cannot send requests: {error}", ErrorKind.ACCOUNT, unbilled=True) from error
 
     def _rejection(self, error: anthropic.APIStatusError) -> ModelError:
         status = error.status_code
         said = f"{error.api_message or error.body or error.response.reason_phrase!s:.300}".rstrip(".")
-        trouble = _trouble(error, said.lower())
+        kind = _kind_of(error, said.lower())
         if status == 401 and getattr(self._client, "credentials", None):
             # A short-lived token may have just expired, and the SDK fetches another for the next attempt.
-            trouble = Trouble.PASSING
+            kind = ErrorKind.TRANSIENT
         what = "broke off its reply" if status == 200 else f"answered {status}"
         return ModelError(
             f"The API {what}: {said}.{_ADVICE.get(status, '')}",
-            trouble,
+            kind,
             # An error inside a stream has status 200, and a gateway may have given up on a request that went through.
             unbilled=status not in (200, 502, 504),
             retry_after_s=_retry_after_s(error.response.headers),
         )
 
 
-def _trouble(error: anthropic.APIStatusError, said: str) -> Trouble:
+def _kind_of(error: anthropic.APIStatusError, said: str) -> ErrorKind:
     # An error inside a stream has status 200, so its type stands in.
     status = _STATUS_OF_TYPE.get(error.type or "", 500) if error.status_code == 200 else error.status_code
     final = error.response.headers.get("x-should-retry") == "false"
     out_of_credit = error.type == "billing_error" or "spend_limit" in (error.error_code or "")
     # A 400 for an exhausted account or an overlong prompt has no code of its own, so only the words tell.
     if out_of_credit or (status == 400 and any(words in said for words in _NO_CREDIT)):
-        return Trouble.ACCOUNT
+        return ErrorKind.ACCOUNT
     if status in (401, 402, 403, 404):
-        return Trouble.ACCOUNT
+        return ErrorKind.ACCOUNT
     if status == 413 or (status == 400 and any(words in said for words in _TOO_LONG)):
-        return Trouble.TOO_LONG
+        return ErrorKind.TOO_LONG
     if status == 429 or error.type == "rate_limit_error":
-        return Trouble.ACCOUNT if final else Trouble.RATE_LIMIT
-    return Trouble.PASSING if (status in (408, 409) or status >= 500) and not final else Trouble.REQUEST
+        return ErrorKind.ACCOUNT if final else ErrorKind.RATE_LIMIT
+    return ErrorKind.TRANSIENT if (status in (408, 409) or status >= 500) and not final else ErrorKind.REQUEST
 
 
 def _retry_after_s(headers: Mapping[str, str]) -> float | None:
@@ -141,6 +141,6 @@ def _connection_failure(error: anthropic.APIConnectionError) -> ModelError:
     # The HTTP client's own "connect error" also covers a server that hung up after taking the request.
     if any(isinstance(cause, ClientConnectorError | ConnectionRefusedError | socket.gaierror) for cause in causes):
         message = f"Could not connect to {error.request.url.host}. Check the network and the base URL."
-        return ModelError(message, Trouble.UNREACHABLE, unbilled=True)
+        return ModelError(message, ErrorKind.UNREACHABLE, unbilled=True)
     what = "stalled" if isinstance(error, anthropic.APITimeoutError) else "was dropped"
-    return ModelError(f"The connection to {error.request.url.host} {what}.", Trouble.PASSING, unbilled=False)
+    return ModelError(f"The connection to {error.request.url.host} {what}.", ErrorKind.TRANSIENT, unbilled=False)

@@ -24,8 +24,8 @@ class Model(Protocol):
         """Make one attempt, or raise `ModelError`. Calls `on_start` with the response's headers as the reply begins."""
 
 
-class Trouble(Enum):
-    PASSING = auto()
+class ErrorKind(Enum):
+    TRANSIENT = auto()
     """Worth another attempt."""
     UNREACHABLE = auto()
     """Worth another attempt, but if it lasts, no lane will get through."""
@@ -42,8 +42,8 @@ class Trouble(Enum):
 class ModelError(Exception):
     """An attempt that brought no usable reply. Unless it was surely `unbilled`, its whole hold stays charged."""
 
-    def __init__(self, message: str, trouble: Trouble, *, unbilled: bool, retry_after_s: float | None = None) -> None:
+    def __init__(self, message: str, kind: ErrorKind, *, unbilled: bool, retry_after_s: float | None = None) -> None:
         super().__init__(message)
-        self.trouble = trouble
+        self.kind = kind
         self.unbilled = unbilled
         self.retry_after_s = retry_after_s

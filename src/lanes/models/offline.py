@@ -1,19 +1,24 @@
 """The model behind `--offline`. It works through the same loop and tools, and reports the leads as they are."""
 
 import json
-from collections.abc import Sequence
 from typing import Any
 
 from ...codebase.leads import Lead
-from ...codebase.repository import Snapshot
-from .interface import Message, ModelError, OnStart, Request, Trouble
+from ...tools.context import ToolContext
+from ...tools.toolbelt.leads import leads_of
+from ..config import LaneConfig
+from ..spec import Assignment
+from .interface import ErrorKind, Message, ModelError, OnStart, Request
 
 
 class OfflineModel:
     """Lists one lane's leads, reads them, reports them, and answers."""
 
-    def __init__(self, snapshot: Snapshot, leads: Sequence[Lead]) -> None:
-        self._snapshot, self._leads = snapshot, leads
+    def __init__(self, assignment: Assignment, config: LaneConfig) -> None:
+        topics = assignment.topics
+        leads = leads_of(ToolContext(config.workspace, assignment.name, config.scope, topics))
+        self._snapshot = config.workspace.snapshot
+        self._leads = [lead for lead in leads if not topics or lead.topic in topics]
 
     async def send(self, request: Request, on_start: OnStart) -> Message:
         body = json.loads(request.body)
@@ -51,7 +56,7 @@ class OfflineModel:
         refusals = [result["content"] for result in results if result.get("is_error")]
         if turn < 3 or refusals:
             why = refusals[0] if refusals else "The lane's budget ended first."
-            raise ModelError(f"Some rule matches were not reported. {why}", Trouble.REQUEST, unbilled=True)
+            raise ModelError(f"Some rule matches were not reported. {why}", ErrorKind.REQUEST, unbilled=True)
 
 
 def _place(lead: Lead) -> dict[str, Any]:

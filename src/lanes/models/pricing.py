@@ -88,7 +88,7 @@ class Quote(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Tariff:
+class ModelPricing:
     """What one model charges, and how much context it takes."""
 
     steps: tuple[Rates, ...]
@@ -126,11 +126,11 @@ class Tariff:
         )
 
 
-FREE = Tariff.of(Price(input=0, output=0))
+FREE = ModelPricing.of(Price(input=0, output=0))
 
 
 @cache
-def published_tariff(model: str, provider: str) -> Tariff | None:
+def published_pricing(model: str, provider: str) -> ModelPricing | None:
     """Look a model up in the price list that genai-prices ships, with no network."""
     import genai_prices
     from genai_prices.types import TieredPrices
@@ -162,7 +162,7 @@ def published_tariff(model: str, provider: str) -> Tariff | None:
 
     thresholds = sorted({-1, *(tier.start for column in columns for tier in column.tiers)})
     steps = tuple(Rates(above, *(rate(column, above) for column in columns)) for above in thresholds)
-    return Tariff(steps, found.model.context_window or Tariff.window)
+    return ModelPricing(steps, found.model.context_window or ModelPricing.window)
 
 
 def _per_million(amount: int) -> Nanos:

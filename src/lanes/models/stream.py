@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from .interface import Message, ModelError, Trouble
+from .interface import ErrorKind, Message, ModelError
 
 _TEXT_FIELDS = {"text_delta": "text", "thinking_delta": "thinking", "input_json_delta": "partial_json"}
 
 
-class Assembly:
+class StreamAccumulator:
     def __init__(self) -> None:
         self._message: Message = {}
         self._blocks: dict[int, dict[str, Any]] = {}
@@ -42,7 +42,7 @@ class Assembly:
     def message(self) -> Message:
         """Raises `ModelError` unless the stream ran to its end, since a cut one can look whole."""
         if not self._stopped or not self._message.get("stop_reason"):
-            raise ModelError("The reply ended early, or was not a reply at all.", Trouble.PASSING, unbilled=False)
+            raise ModelError("The reply ended early, or was not a reply at all.", ErrorKind.TRANSIENT, unbilled=False)
         for (index, field), pieces in self._pieces.items():
             block, text = self._blocks[index], "".join(pieces)
             if field != "partial_json":
@@ -56,5 +56,5 @@ class Assembly:
             return json.loads(text)
         except ValueError:
             if self._message["stop_reason"] in ("tool_use", "pause_turn"):
-                raise ModelError("A tool call arrived truncated.", Trouble.PASSING, unbilled=False) from None
+                raise ModelError("A tool call arrived truncated.", ErrorKind.TRANSIENT, unbilled=False) from None
             return {}

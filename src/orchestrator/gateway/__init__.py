@@ -1,1 +1,1 @@
-"""What a request waits for before it is sent: a warm cache, the rate limits, money, and no halt."""
+"""One paid request: it waits for a warm cache, the rate limits and money, is sent, and is tried again."""

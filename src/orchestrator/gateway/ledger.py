@@ -32,7 +32,7 @@ class _Ticket:
 
 class Ledger:
     def __init__(self, state: RunState) -> None:
-        self._state, self._books = state, state.books
+        self._state, self._balances = state, state.balances
         self._queue: list[_Ticket] = []
         self.last_forfeit = ""
         """The latest fault that cost a whole hold. Enough of those use up the cap with little to show for it."""
@@ -75,11 +75,11 @@ class Ledger:
 
     def is_short(self, role: Role, quote: Quote) -> bool:
         """Whether what is left will only just pay for the live lanes to wrap up."""
-        return self.left(role) < 2 * self._books.round_cost + quote.worst(WRAP_UP_TOKENS)
+        return self.left(role) < 2 * self._balances.round_cost + quote.worst(WRAP_UP_TOKENS)
 
     def limit_reached(self, assignment: Assignment, quote: Quote) -> str | None:
         """The lane's own limit, if it is time for it to wrap up under that."""
-        account, cap = self._books.accounts[assignment.name], assignment.lane.budget.max_usd
+        account, cap = self._balances.accounts[assignment.name], assignment.lane.budget.max_usd
         if cap is not None and nanos(cap) - account.charged < 2 * (account.last_cost + quote.worst(WRAP_UP_TOKENS)):
             return f"limit of ${cap:g}"
         share = assignment.share_usd
@@ -89,22 +89,22 @@ class Ledger:
 
     def left(self, role: Role) -> Nanos:
         """What lanes of this role may still spend. Hunters must leave enough to verify what they find."""
-        state, cap = self._state, self._books.cap
+        state, cap = self._state, self._balances.cap
         kept = 0
         if state.settings.verify and role in (Role.HUNT, Role.PLAN):
             unchecked = len(state.findings) - len(state.checked)
             kept = min(cap // 4, cap // 20 + verification_cost(state.settings, unchecked))
-        return cap - self._books.charged - kept
+        return cap - self._balances.charged - kept
 
     def _grant(self, lane: LaneState, quote: Quote, wanted: int) -> int:
         """The `max_tokens` that can be held now, or 0 to wait."""
-        books = self._books
+        balances = self._balances
         left = max(0, self.left(lane.assignment.role))
         if not lane.turns:
             # A lane does not start on what the live ones need to wrap up.
-            left = max(0, left - 2 * books.round_cost) if books.holds else left
-        if books.holds:
-            return wanted if books.held + quote.worst(wanted) <= left * OPEN_SHARE else 0
+            left = max(0, left - 2 * balances.round_cost) if balances.holds else left
+        if balances.holds:
+            return wanted if balances.held + quote.worst(wanted) <= left * OPEN_SHARE else 0
         tokens = quote.tokens_within(left, wanted)
         if tokens < min(wanted, LEAST_REPLY_TOKENS):
             raise self._refusal(f"The audit's cap {'stopped it' if lane.turns else 'kept it from starting'}.")
@@ -113,7 +113,7 @@ class Ledger:
     def _within_own_cap(self, lane: LaneState, quote: Quote, wanted: int) -> int:
         if (cap := lane.assignment.lane.budget.max_usd) is None:
             return wanted
-        left = nanos(cap) - self._books.accounts[lane.assignment.name].charged
+        left = nanos(cap) - self._balances.accounts[lane.assignment.name].charged
         least = min(wanted, LEAST_REPLY_TOKENS)
         if quote.worst(least) > left:
             needed = usd(quote.worst(least))
@@ -129,7 +129,7 @@ class Ledger:
     def _owed_to_others(self) -> Nanos:
         """The unspent shares of lanes that have not ended."""
         return sum(
-            max(0, nanos(lane.assignment.share_usd) - self._books.accounts[name].cost)
+            max(0, nanos(lane.assignment.share_usd) - self._balances.accounts[name].cost)
             for name, lane in self._state.lanes.items()
             if lane.assignment.share_usd and not lane.ended
         )

@@ -1,6 +1,6 @@
 """What the journal stores about a run, beside the steps of its lanes.
 
-Class and field names are the stored format: changing one needs a migration.
+Field names are the stored format: changing one needs a migration.
 """
 
 from dataclasses import dataclass
@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from ...lanes.entries import LaneEntry
 from ...lanes.models.pricing import Nanos
 from ...lanes.spec import Assignment
-from ..coverage import Inventory
-from ..settings import Settings
+from ..config.settings import Settings
+from ..coverage.manifest import ScopeManifest
 
 FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True, slots=True)
-class Placement:
+class RemoteRun:
     """Where a run on workers is to be found."""
 
     run: str
@@ -31,12 +31,12 @@ class Started:
     """Always the first entry."""
 
     settings: Settings
-    inventory: Inventory
+    inventory: ScopeManifest
     plan: list[Assignment]
-    traceparent: str
+    traceparent: str = ""
     preparation_s: float = 0
     """Spent on reading the repository, before there was a journal."""
-    placement: Placement | None = None
+    placement: RemoteRun | None = None
     format_version: int = FORMAT_VERSION
 
 
@@ -102,6 +102,9 @@ class Halted:
 
     reason: str
     by_user: bool = False
+
+
+INTERRUPTED = Halted("The audit was interrupted.", by_user=True)
 
 
 @dataclass(frozen=True, slots=True)

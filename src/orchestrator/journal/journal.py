@@ -1,28 +1,16 @@
 """Writing entries, and following what other processes write."""
 
-import json
-import time
 from collections.abc import Callable, Sequence
-from functools import cache
-from typing import Any, NamedTuple, Protocol, Self, get_args
+from typing import Protocol, Self
 
 import anyio
-from pydantic import TypeAdapter
 
 from ...common.errors import SetupError
-from .entries import FORMAT_VERSION, Entry, Started
+from .codec import Row, entry_of, row_of, started_in
+from .entries import Entry, Started
 from .state import RunState
 
-_KINDS = {kind.__name__: kind for kind in get_args(Entry)}
-
 Listener = Callable[[Entry], None]
-
-
-class Row(NamedTuple):
-    position: int
-    time: float
-    kind: str
-    data: bytes
 
 
 class Store(Protocol):
@@ -47,7 +35,7 @@ class Journal:
 
     @classmethod
     async def create(cls, store: Store, started: Started) -> Self:
-        row = _row(1, started)
+        row = row_of(1, started)
         if not await store.append([row]):
             raise SetupError("The journal already holds a run.")
         return cls(store, RunState(started, row.time), row.position)
@@ -68,7 +56,7 @@ class Journal:
         with anyio.CancelScope(shield=True):
             async with self._lock:
                 while entries := decide():
-                    rows = [_row(position, entry) for position, entry in enumerate(entries, self._position + 1)]
+                    rows = [row_of(position, entry) for position, entry in enumerate(entries, self._position + 1)]
                     if await self._store.append(rows):
                         for row, entry in zip(rows, entries, strict=True):
                             self._apply(row, entry)
@@ -98,27 +86,7 @@ def replay(rows: Sequence[Row]) -> RunState:
     """The state that a run's rows add up to. Raises `SetupError` for a journal that this release cannot read."""
     if not rows:
         raise SetupError("The run stopped before it began, and nothing was spent. Start a new audit.")
-    if (version := json.loads(rows[0].data).get("format_version")) != FORMAT_VERSION:
-        raise SetupError(f"The journal has format {version}, which this release cannot read. Upgrade laneaudit.")
-    state = RunState(_adapter(Started).validate_json(rows[0].data), rows[0].time)
+    state = RunState(started_in(rows[0]), rows[0].time)
     for row in rows[1:]:
         state.apply(entry_of(row), row.time)
     return state
-
-
-def entry_of(row: Row) -> Entry:
-    try:
-        entry: Entry = _adapter(_KINDS[row.kind]).validate_json(row.data)
-    except (KeyError, ValueError) as error:
-        raise SetupError(f"Entry {row.position} of the journal is damaged. Start a new audit.") from error
-    return entry
-
-
-def _row(position: int, entry: Entry) -> Row:
-    kind: type = type(entry)
-    return Row(position, time.time(), kind.__name__, _adapter(kind).serializer.to_json(entry))
-
-
-@cache
-def _adapter(kind: type) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)

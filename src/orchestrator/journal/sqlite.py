@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from ...common.errors import StorageError
-from .journal import Row
+from .codec import Row
 
 # With these settings a commit is one write and no sync: it survives the process, though not a power cut.
 # That takes microseconds, which is less than handing the call to a thread would.

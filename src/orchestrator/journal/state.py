@@ -6,11 +6,11 @@ from typing import assert_never
 
 from ...common.lines import Lines, LineSet
 from ...findings import Finding, Origin
-from ...lanes.entries import Ended, Opened, Replied, Returned, Told
+from ...lanes.entries import ConversationStarted, Ended, NoticeSent, Replied, ToolResult
 from ...lanes.models.pricing import nanos
 from ...lanes.spec import Lane, Role
 from ...lanes.state import LaneState
-from .books import Books
+from .balances import Balances
 from .entries import (
     Assigned,
     Claimed,
@@ -30,9 +30,9 @@ from .entries import (
 
 class RunState:
     def __init__(self, started: Started, time: float) -> None:
-        self.settings, self.inventory, self.plan = started.settings, started.inventory, started.plan
+        self.settings, self.manifest, self.plan = started.settings, started.inventory, started.plan
         self.traceparent, self.placement = started.traceparent, started.placement
-        self.books = Books(nanos(started.settings.max_usd))
+        self.balances = Balances(nanos(started.settings.max_usd))
         self.lanes: dict[str, LaneState] = {}
         self.owners: dict[str, str] = {}
         self.losses = Counter[str]()
@@ -53,7 +53,7 @@ class RunState:
 
     @property
     def has_read_enough(self) -> bool:
-        return 100 * self.lines_read >= self.settings.min_coverage * self.inventory.lines
+        return 100 * self.lines_read >= self.settings.min_coverage * self.manifest.lines
 
     @property
     def given_lanes(self) -> list[Lane]:
@@ -62,29 +62,33 @@ class RunState:
     def of_role(self, role: Role) -> list[LaneState]:
         return [lane for lane in self.lanes.values() if lane.assignment.role is role]
 
+    def busy(self, *roles: Role) -> bool:
+        """Whether a lane in one of these roles has yet to end."""
+        return any(not lane.ended and lane.assignment.role in roles for lane in self.lanes.values())
+
     def apply(self, entry: Entry, time: float) -> None:
         # The clocks of workers differ, so an entry can seem older than the one before it.
         time = max(time, self._time)
         self.seconds += 0 if isinstance(entry, Resumed | Remembered) else time - self._time
         self._time = time
         match entry:
-            case Returned():
+            case ToolResult():
                 self.lanes[entry.lane].apply(entry)
                 self.findings |= {finding.origin: finding for finding in entry.findings if finding.origin}
             case Held():
-                self.books.hold(entry.lane, entry.amount)
+                self.balances.hold(entry.lane, entry.amount)
             case Replied():
                 lane = self.lanes[entry.lane]
                 if lane.assignment.role is Role.HUNT and entry.echoable:
                     self._count_as_read(lane.unsent)
                 lane.apply(entry)
-                self.books.settle(entry.lane, entry.cost, entry.usage)
-            case Opened() | Told():
+                self.balances.settle(entry.lane, entry.cost, entry.usage)
+            case ConversationStarted() | NoticeSent():
                 self.lanes[entry.lane].apply(entry)
             case Ended():
                 self._ended(entry)
             case Released():
-                self.books.release(entry.lane, unbilled=entry.unbilled)
+                self.balances.release(entry.lane, unbilled=entry.unbilled)
             case Assigned():
                 self.lanes[entry.assignment.name] = LaneState(entry.assignment)
             case Claimed():
@@ -111,25 +115,25 @@ class RunState:
         lane = self.lanes[ended.lane]
         lane.apply(ended)
         # A crash can leave a hold open, and every other lane would wait for it.
-        self.books.release(ended.lane, unbilled=False)
-        self.books.set_last_cost(ended.lane, 0)
+        self.balances.release(ended.lane, unbilled=False)
+        self.balances.set_last_cost(ended.lane, 0)
         if ended.ending.complete and lane.assignment.role is Role.VERIFY:
             self.checked.update(origin for group in lane.assignment.subjects for origin in group)
         if ended.ending.complete and self.settings.offline:
-            self._count_as_read(self.inventory.whole(lane.assignment.files))
+            self._count_as_read(self.manifest.whole(lane.assignment.files))
 
     def _set_limits(self, max_usd: float, max_lanes: int | None) -> None:
         self.settings = self.settings.model_copy(update={"max_usd": max_usd, "max_lanes": max_lanes})
-        self.books.cap = nanos(max_usd)
+        self.balances.cap = nanos(max_usd)
 
     def _resumed(self, resumed: Resumed) -> None:
         self._set_limits(resumed.max_usd, self.settings.max_lanes)
         self.halted, self.finished, self.owners = None, False, {}
         for name, lane in self.lanes.items():
-            self.books.release(name, unbilled=False)
+            self.balances.release(name, unbilled=False)
             lane.reopen()
 
     def _count_as_read(self, shown: Iterable[Lines]) -> None:
-        for lines in self.inventory.within(shown):
+        for lines in self.manifest.within(shown):
             self.lines_read += lines.size - self.read.count(lines)
             self.read.add([lines])

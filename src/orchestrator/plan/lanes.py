@@ -9,8 +9,8 @@ from ...common.lines import Lines
 from ...lanes.models.pricing import Nanos, nanos, usd
 from ...lanes.presets import PRESETS, Preset, brief, preset_lane
 from ...lanes.spec import Assignment, Budget, Lane, Role
-from ..extent import MAX_LINE_CHARS, characters, to_audit
-from ..settings import Settings
+from ..config.settings import Settings
+from ..coverage.extent import MAX_LINE_CHARS, characters, to_audit
 from .estimates import reading_cost
 from .parts import cut
 from .risk import risks
@@ -28,10 +28,10 @@ PLANNED_SHARE = 0.6
 
 def opening_size(settings: Settings, model: str, money: Nanos | None = None, *, sharers: int = 1) -> int:
     """The most source that a first message takes: a third of the context, and a hold of a third of the money."""
-    tariff = settings.tariff(model)
+    pricing = settings.pricing(model)
     money = nanos(settings.max_usd) if money is None else money
-    per_character = tariff.quote(1).prompt
-    most = min(PART_CHARS * sharers, SHARED_CHARS, tariff.window)
+    per_character = pricing.quote(1).prompt
+    most = min(PART_CHARS * sharers, SHARED_CHARS, pricing.window)
     return min(most, money // (3 * per_character)) if per_character else most
 
 

@@ -9,7 +9,7 @@ from posixpath import dirname
 from ...codebase.workspace import Workspace
 from ...common.lines import Lines
 from ...lanes.presets import PRESETS
-from ..extent import characters
+from ..coverage.extent import characters
 
 STRANGER_APPEAL = 0.5
 """A file with no tie to a part joins it only if it is over four times as risky as any that has one."""

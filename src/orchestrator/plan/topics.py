@@ -8,7 +8,7 @@ from typing import Self
 from ...codebase.workspace import Workspace
 from ...common.lines import Lines
 from ...lanes.presets import PRESETS, Preset
-from ..extent import characters
+from ..coverage.extent import characters
 from .risk import PLAIN_CODE
 
 MAIN_SHARE = 0.1

@@ -1,33 +1,30 @@
-"""The stages of an audit. Each looks at the journal's state and names the lanes that are now due.
+"""The stages of an audit, in order. Each is one file, which looks at the run's state and names the lanes now due."""
 
-None keeps anything of its own, so a run can be resumed in any stage, or driven from another machine.
-"""
+from pathlib import Path
 
 from ...codebase.workspace import Workspace
-from ...lanes.spec import Assignment, Role
+from ...lanes.spec import Role
 from ..journal import Journal, RunState
 from ..journal.entries import Assigned, Entry, Finished
-from .hunt import planned_lanes, sweep_lanes, variant_lanes
-from .judge import judge_lanes
-from .remember import remember_lanes
-from .verify import verifier_lanes
+from .hunt import HUNT
+from .judge import JUDGE
+from .map import MAP
+from .remember import REMEMBER
+from .stage import Stage
+from .sweep import SWEEP
+from .variants import VARIANTS
+from .verify import VERIFY
+
+STAGES = MAP, HUNT, SWEEP, VERIFY, JUDGE, VARIANTS, REMEMBER
+OFFLINE_STAGES = (HUNT,)
 
 
-def lanes_due(state: RunState, workspace: Workspace) -> list[Assignment]:
-    def busy(*roles: Role) -> bool:
-        return any(not lane.ended and lane.assignment.role in roles for lane in state.lanes.values())
+def stage_of(role: Role) -> Stage:
+    return next(stage for stage in STAGES if stage.role is role)
 
-    if hunters := planned_lanes(state, workspace):
-        return hunters
-    if busy(Role.PLAN, Role.HUNT):
-        return verifier_lanes(state, workspace, hunt_is_over=False)
-    if sweepers := sweep_lanes(state, workspace):
-        return [*verifier_lanes(state, workspace, hunt_is_over=False), *sweepers]
-    if checkers := [*verifier_lanes(state, workspace, hunt_is_over=True), *judge_lanes(state)]:
-        return checkers
-    if busy(Role.VERIFY, Role.MERGE):
-        return []
-    return variant_lanes(state) or remember_lanes(state)
+
+def files_of(state: RunState, folder: Path) -> dict[Path, str]:
+    return {path: text for stage in STAGES for path, text in stage.files(state, folder).items()}
 
 
 async def advance(journal: Journal, workspace: Workspace) -> list[str]:
@@ -46,10 +43,19 @@ async def advance(journal: Journal, workspace: Workspace) -> list[str]:
         # A merge is slow, and other lanes write all the while. Only one that is assigned or ends calls for another.
         ended = sum(lane.ended is not None for lane in state.lanes.values())
         if decided_at != (len(state.lanes), ended):
-            decided_at = len(state.lanes), ended
-            due = [Assigned(each) for each in lanes_due(state, workspace) if each.name not in state.lanes]
+            decided_at, due = (len(state.lanes), ended), _first_due(state, workspace)
         return due or ([Finished()] if ended == len(state.lanes) else [])
 
-    await journal.commit(decide)
+    while await journal.commit(decide):
+        pass
     waiting = [] if state.halted else [lane.assignment for lane in state.lanes.values() if not lane.ended]
     return [assignment.name for assignment in sorted(waiting, key=lambda waiter: waiter.role is Role.HUNT)]
+
+
+def _first_due(state: RunState, workspace: Workspace) -> list[Entry]:
+    """The new lanes of the first stage that has any. The later stages are asked once these are in the journal."""
+    for stage in OFFLINE_STAGES if state.settings.offline else STAGES:
+        lanes = () if state.busy(*stage.after) else stage.due(state, workspace)
+        if new := [lane for lane in lanes if lane.name not in state.lanes]:
+            return [Assigned(lane) for lane in new]
+    return []

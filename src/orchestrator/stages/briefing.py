@@ -7,6 +7,7 @@ from typing import TypeVar
 from pydantic_core import to_json
 
 from ...findings import Finding, Origin
+from ...lanes.spec import Role
 from ..journal import RunState
 
 Item = TypeVar("Item")
@@ -41,3 +42,11 @@ def as_data(finding: Finding) -> str:
 
 def _places(finding: Finding) -> list[str]:
     return [f"{place.path}:{place.start_line}-{place.end_line}" for place in finding.locations]
+
+
+def room_for_hunters(state: RunState) -> int | None:
+    """How many more hunters the operator's policy allows."""
+    if state.settings.max_lanes is None:
+        return None
+    assignments = [*state.plan, *(lane.assignment for lane in state.lanes.values())]
+    return max(0, state.settings.max_lanes - len({each.name for each in assignments if each.role is Role.HUNT}))

@@ -1,15 +1,24 @@
 """The merge judge: a cheap lane decides the near neighbours that the merge could not."""
 
+from ...codebase.workspace import Workspace
+from ...common.records import Record
+from ...findings import Origin
 from ...findings.merge import doubtful_pairs, merge_findings
+from ...lanes.formats import PAIR, numbered
 from ...lanes.presets import brief
 from ...lanes.spec import Assignment, Budget, Lane, Role
 from ..journal import RunState
 from .briefing import as_data, batches, fresh_names
+from .stage import Stage, answer_of
 
 PAIRS_PER_LANE = 12
 
 
-def judge_lanes(state: RunState) -> list[Assignment]:
+class SamePairs(Record):
+    same: list[int]
+
+
+def _due(state: RunState, workspace: Workspace) -> list[Assignment]:
     if not state.settings.verify or len(state.findings) < 2:
         return []
     judged = {frozenset(pair) for lane in state.of_role(Role.MERGE) for pair in lane.assignment.subjects}
@@ -18,7 +27,7 @@ def judge_lanes(state: RunState) -> list[Assignment]:
     pairs = [(a, b) for a, b in doubtful_pairs(merged) if frozenset((a.origin, b.origin)) not in judged]
     assignments = []
     for batch, name in zip(batches(pairs, PAIRS_PER_LANE), fresh_names(state, "judge"), strict=False):
-        listed = "\n".join(f"Pair {number}: [{as_data(a)}, {as_data(b)}]" for number, (a, b) in enumerate(batch, 1))
+        listed = numbered(PAIR, (f"[{as_data(a)}, {as_data(b)}]" for a, b in batch))
         lane = Lane(name=name, focus=f"{brief('judge')}\n\n{listed}", effort="low", budget=Budget(max_turns=4))
         assignments.append(
             Assignment(
@@ -29,3 +38,16 @@ def judge_lanes(state: RunState) -> list[Assignment]:
             )
         )
     return assignments
+
+
+JUDGE = Stage(Role.MERGE, _due, after=[Role.PLAN, Role.HUNT], answer=SamePairs)
+
+
+def judged_the_same(state: RunState) -> list[list[Origin]]:
+    return [
+        pair
+        for lane in state.of_role(Role.MERGE)
+        if (answer := answer_of(lane, SamePairs))
+        for number, pair in enumerate(lane.assignment.subjects, 1)
+        if number in answer.same
+    ]

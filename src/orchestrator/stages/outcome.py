@@ -7,7 +7,8 @@ from ...findings import Finding, Location, Origin, Verdict
 from ...findings.merge import merge_findings
 from ...lanes.spec import Role
 from ..journal import RunState
-from .answers import Checks, SamePairs, answer_of
+from .judge import judged_the_same
+from .verdicts import Checks
 
 # A merged finding is rejected only if every report of it was, since a merge can be wrong.
 _PRECEDENCE = [Verdict.CONFIRMED, Verdict.UNDECIDED, Verdict.UNVERIFIED, Verdict.REJECTED]
@@ -20,7 +21,7 @@ def merged_findings(state: RunState, origins: Iterable[Origin] | None = None) ->
         origin: state.findings[origin].model_copy(update=verdicts.get(origin))
         for origin in sorted(state.findings if origins is None else origins)
     }
-    same = [(findings[a], findings[b]) for a, b in _judged_the_same(state) if a in findings and b in findings]
+    same = [(findings[a], findings[b]) for a, b in judged_the_same(state) if a in findings and b in findings]
     return [_with_joint_verdict(finding) for finding in merge_findings(list(findings.values()), same)]
 
 
@@ -45,16 +46,6 @@ def _verdicts(state: RunState) -> dict[Origin, Mapping[str, object]]:
         for origin in chain.from_iterable(subjects):
             verdicts.setdefault(origin, {"verdict_reason": why})
     return verdicts
-
-
-def _judged_the_same(state: RunState) -> list[list[Origin]]:
-    return [
-        pair
-        for lane in state.of_role(Role.MERGE)
-        if (answer := answer_of(lane, SamePairs))
-        for number, pair in enumerate(lane.assignment.subjects, 1)
-        if number in answer.same
-    ]
 
 
 def _with_joint_verdict(finding: Finding) -> Finding:

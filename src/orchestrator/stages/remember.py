@@ -6,16 +6,17 @@ That lane has no tools. Its answer is the file's new text, so the one file is al
 from pathlib import Path
 
 from ...codebase.repository import read_user_file
+from ...codebase.workspace import Workspace
 from ...lanes.presets import brief
 from ...lanes.spec import Assignment, Ending, Lane, Role
 from ..journal import RunState
-from .answers import Summary, answer_of
 from .briefing import fresh_names
+from .stage import Stage, Summary, answer_of
 
 MAX_NOTES_CHARS = 150_000
 
 
-def remember_lanes(state: RunState) -> list[Assignment]:
+def _due(state: RunState, workspace: Workspace) -> list[Assignment]:
     lanes = [lane for lane in state.lanes.values() if lane.assignment.role in (Role.PLAN, Role.HUNT)]
     # A lane that the cap stopped will go on after a resume, and the memory is written once.
     unfinished = any(lane.ended and lane.ended.ending is Ending.OUT_OF_MONEY for lane in lanes)
@@ -30,7 +31,7 @@ def remember_lanes(state: RunState) -> list[Assignment]:
     return [Assignment(lane=keeper, role=Role.REMEMBER, files=[], background="\n\n".join(sections))]
 
 
-def memory_to_write(state: RunState) -> dict[Path, str]:
+def _memory_file(state: RunState, folder: Path) -> dict[Path, str]:
     """The memory file's new text. If someone has changed the file since the audit read it, their text is kept too."""
     file = state.settings.memory_file
     answers = (answer_of(lane, Summary) for lane in state.of_role(Role.REMEMBER))
@@ -41,3 +42,6 @@ def memory_to_write(state: RunState) -> dict[Path, str]:
     if now == state.settings.memory:
         return {file: f"{text}\n"}
     return {} if text in now else {file: f"{now}\n\n{text}\n"}
+
+
+REMEMBER = Stage(Role.REMEMBER, _due, after=list(Role), files=_memory_file)

@@ -6,19 +6,22 @@ from collections.abc import Sequence
 from ...codebase.workspace import Workspace
 from ...common.lines import Lines, LineSet
 from ...findings import Finding, Verdict
+from ...lanes.formats import FINDING, numbered
 from ...lanes.presets import brief
 from ...lanes.spec import Assignment, Lane, Role
-from ..extent import characters
+from ..coverage.extent import characters
 from ..journal import RunState
 from ..plan import opening_size
 from .briefing import as_data, batches, fresh_names, origins
 from .outcome import in_force, merged_findings
+from .stage import Stage
+from .verdicts import Checks
 
 FINDINGS_PER_LANE = 6
 CONTEXT_LINES = 30
 
 
-def verifier_lanes(state: RunState, workspace: Workspace, *, hunt_is_over: bool) -> list[Assignment]:
+def _due(state: RunState, workspace: Workspace) -> list[Assignment]:
     """While others still hunt, only the findings of lanes that have ended are taken up."""
     if not state.settings.verify:
         return []
@@ -32,7 +35,7 @@ def verifier_lanes(state: RunState, workspace: Workspace, *, hunt_is_over: bool)
     nearby = [origin for origin in new | assigned if _path(state.findings[origin]) in paths]
 
     by_file = defaultdict(list)
-    for finding in in_force(state, merged_findings(state, None if hunt_is_over else nearby)):
+    for finding in in_force(state, merged_findings(state, nearby if state.busy(Role.PLAN, Role.HUNT) else None)):
         members = origins(finding)
         # A late duplicate waits for the check that is under way, and needs its own only if that one rejects.
         if finding.verdict is Verdict.UNVERIFIED and not new.isdisjoint(members) and pending.isdisjoint(members):
@@ -45,8 +48,11 @@ def verifier_lanes(state: RunState, workspace: Workspace, *, hunt_is_over: bool)
     ]
 
 
+VERIFY = Stage(Role.VERIFY, _due, answer=Checks)
+
+
 def _verifier(name: str, findings: Sequence[Finding], state: RunState, workspace: Workspace) -> Assignment:
-    listed = "\n".join(f"Finding {number}: {as_data(finding)}" for number, finding in enumerate(findings, 1))
+    listed = numbered(FINDING, map(as_data, findings))
     path = _path(findings[0])
     # A finding can point at a file that the audited change deletes.
     last = file.line_count if (file := workspace.snapshot.get(path)) else 0

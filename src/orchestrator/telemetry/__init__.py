@@ -1,11 +1,11 @@
 """Spans, metrics, logs and events. Nothing global is configured, and no source text is recorded by default."""
 
+from .emitter import EventEmitter, log_crash, logger
 from .export import TraceFile
-from .narrator import Narrator, log_crash, logger
 from .spans import Telemetry, current_traceparent, within_trace
 
 __all__ = [
-    "Narrator",
+    "EventEmitter",
     "Telemetry",
     "TraceFile",
     "current_traceparent",

@@ -13,12 +13,13 @@ from opentelemetry.sdk.trace.sampling import ALWAYS_ON
 from opentelemetry.trace import Span, SpanKind, StatusCode
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
-from ...lanes.entries import Ended, Replied, Returned, ToolCall
+from ...lanes.entries import Ended, Replied, ToolCall, ToolResult
 from ...lanes.models.interface import Message, ModelError, Request
 from ...lanes.models.pricing import Usage, usd
 from ...lanes.spec import Assignment, EndLane
-from ..journal.books import Account
-from ..settings import Hooks, Settings
+from ..config.dependencies import Dependencies
+from ..config.settings import Settings
+from ..journal.balances import Account
 from . import content
 from .export import JsonLines, otlp_metrics, otlp_spans, own_resource
 from .metrics import Metrics
@@ -29,15 +30,19 @@ PROVIDERS = {"anthropic": "anthropic", "bedrock": "aws.bedrock", "vertex": "gcp.
 class Telemetry:
     """The caller's provider makes the spans if it records them, and sends them on. Otherwise a private one does."""
 
-    def __init__(self, settings: Settings, hooks: Hooks, write: Callable[[bytes], None]) -> None:
+    def __init__(self, settings: Settings, dependencies: Dependencies, write: Callable[[bytes], None]) -> None:
         resource = own_resource()
         self._lines = JsonLines(write, resource)
         self._otlp = otlp_spans()
         self._private = TracerProvider(ALWAYS_ON, resource, shutdown_on_exit=False).get_tracer("laneaudit")
-        self._tracer = hooks.tracer_provider.get_tracer("laneaudit") if hooks.tracer_provider else self._private
-        self._own_meters = None if hooks.meter_provider else otlp_metrics(resource)
-        self._provider = "offline" if settings.offline else PROVIDERS[settings.provider]
-        self._metrics = [Metrics(each, self._provider) for each in (hooks.meter_provider, self._own_meters) if each]
+        self._tracer = (
+            dependencies.tracer_provider.get_tracer("laneaudit") if dependencies.tracer_provider else self._private
+        )
+        self._own_meters = None if dependencies.meter_provider else otlp_metrics(resource)
+        self._provider = PROVIDERS[settings.provider] if settings.calls_api else str(settings.model)
+        self._metrics = [
+            Metrics(each, self._provider) for each in (dependencies.meter_provider, self._own_meters) if each
+        ]
         self._captures_content = content.is_wanted()
 
     async def __aenter__(self) -> Self:
@@ -113,7 +118,7 @@ class Telemetry:
         for metrics in self._metrics:
             metrics.count_failure(model, seconds, _kind_of(error))
 
-    def describe_result(self, span: Span, call: ToolCall, result: Returned, error: str | None) -> None:
+    def describe_result(self, span: Span, call: ToolCall, result: ToolResult, error: str | None) -> None:
         if error:
             _fail(span, error)
         if self._captures_content:

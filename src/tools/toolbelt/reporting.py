@@ -40,7 +40,7 @@ class Place(Record):
     quote: str
 
 
-@tool
+@tool(keeps="findings")
 async def report_finding(
     context: ToolContext,
     title: Text,
@@ -103,7 +103,7 @@ def _is_repeat(finding: Finding, earlier: Finding) -> bool:
     return (finding.id, finding.title, finding.locations[0]) == (earlier.id, earlier.title, earlier.locations[0])
 
 
-@tool
+@tool(keeps="notes")
 async def write_notes(context: ToolContext, text: Annotated[Text, Field(max_length=10_000)]) -> str:
     """Add facts about the repository to this lane's audit record: its architecture, invariants, what is checked
     and what is still open. Use it in a long audit, since the record is kept when the conversation restarts. `text`

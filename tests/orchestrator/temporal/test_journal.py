@@ -3,21 +3,23 @@
 import random
 import secrets
 from contextlib import AsyncExitStack, asynccontextmanager, closing
+from dataclasses import replace
 
 import anyio
 import pytest
 
 from laneaudit import Ending
 from laneaudit.lanes.entries import Ended
+from laneaudit.orchestrator.backends.runner import LaneRunner
+from laneaudit.orchestrator.backends.source import prepare
 from laneaudit.orchestrator.backends.temporal.database import Database
 from laneaudit.orchestrator.backends.temporal.storage import PostgresStore
-from laneaudit.orchestrator.conclusion import conclude
-from laneaudit.orchestrator.host import SupersededError
-from laneaudit.orchestrator.intake import take_order
+from laneaudit.orchestrator.config.request import parse_request
+from laneaudit.orchestrator.gateway.connection import connect
 from laneaudit.orchestrator.journal import Journal, Row, SQLiteStore
-from laneaudit.orchestrator.journal.entries import Held, Lost, Released, Started
-from laneaudit.orchestrator.prepare import connect, survey
-from laneaudit.orchestrator.run import Run
+from laneaudit.orchestrator.journal.entries import Held, Lost, Released
+from laneaudit.orchestrator.journal.recorder import SupersededError
+from laneaudit.orchestrator.results.report import build_report
 from laneaudit.orchestrator.stages import advance
 from laneaudit.orchestrator.telemetry import Telemetry, current_traceparent
 from laneaudit.testing import FakeAPI, ScriptedModel, calls, forever
@@ -41,18 +43,22 @@ async def stores(url, tmp_path):
 
 @pytest.fixture
 def runs(stores, service):
-    """One audit, open in a `Run` on each store."""
+    """One audit, open in a `LaneRunner` on each store."""
 
     @asynccontextmanager
     async def begin(lanes, **options):
-        order = take_order(service, lanes, options)
-        workspace, settings, inventory, plan = survey(order)
-        await Journal.create(stores[0], Started(settings, inventory, plan, current_traceparent()))
+        order = parse_request(service, lanes, options)
+        workspace, started = prepare(order)
+        settings = started.settings
+        await Journal.create(stores[0], replace(started, traceparent=current_traceparent()))
         async with AsyncExitStack() as stack:
-            model = await connect(settings, order.hooks, stack)
-            telemetry = await stack.enter_async_context(Telemetry(settings, order.hooks, lambda line: None))
+            model = await connect(settings, order.dependencies, stack)
+            telemetry = await stack.enter_async_context(Telemetry(settings, order.dependencies, lambda line: None))
             with anyio.fail_after(30):
-                yield [Run(await Journal.open(store), workspace, model, order.hooks, telemetry) for store in stores]
+                yield [
+                    LaneRunner(await Journal.open(store), workspace, model, order.dependencies, telemetry)
+                    for store in stores
+                ]
 
     return begin
 
@@ -131,7 +137,7 @@ async def test_a_lane_that_was_written_off_goes_on_elsewhere_and_its_old_owner_i
         await be_refused(late)
         gate.open()
 
-    report = conclude(new.state)
+    report = build_report(new.state)
     assert [prompt.turn for prompt in model.requests] == [0, 1, 1, 2, 3]
     assert (report.lanes["lane-0"].ending, report.lanes["lane-0"].turns) == (Ending.FINISHED, 4)
     assert report.unconfirmed_usd > 0
@@ -143,7 +149,7 @@ async def test_a_lane_that_ends_with_its_hold_open_forfeits_it_and_stalls_no_oth
         await run.journal.write(Held("lane-0", 500_000_000), Ended("lane-0", Ending.FAILED))
         await run.run_lane("lane-1")
 
-    report = conclude(run.state)
+    report = build_report(run.state)
     assert (report.lanes["lane-1"].ending, report.unconfirmed_usd) == (Ending.FINISHED, 0.5)
 
 
@@ -167,6 +173,6 @@ async def test_processes_that_share_a_cap_never_pass_it(runs, lanes, seed):
             await run.journal.catch_up()
             readers.cancel_scope.cancel()
 
-    report = conclude(run.state)
+    report = build_report(run.state)
     assert {lane.ending for lane in report.lanes.values()} == {Ending.OUT_OF_MONEY}
     assert cap / 2 < api.bill_usd <= report.cost_usd + 1e-9 <= cap + 1e-9

@@ -10,49 +10,49 @@ from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
 from ....common.errors import SetupError, StorageError
 from ....common.tasks import plain_errors
-from ...host import SupersededError
-from ...prepare import connect
+from ...gateway.connection import connect
+from ...journal.recorder import SupersededError
 from ...telemetry import log_crash, logger
 from .database import Database
-from .house_rules import Application, HouseRules
-from .posts import Posts
 from .storage import get_blob
-from .workflows import Attempt, Terms
+from .worker_policy import AdmissionRequest, WorkerPolicy
+from .worker_runs import WorkerRuns
+from .workflows import Attempt, Grant
 
 Result = TypeVar("Result")
 
 
 class Activities:
-    def __init__(self, database: Database, rules: HouseRules, posts: Posts, heartbeat_timeout_s: float) -> None:
-        self.posts = posts
-        self._database, self._rules, self._heartbeat_timeout_s = database, rules, heartbeat_timeout_s
+    def __init__(self, database: Database, policy: WorkerPolicy, runs: WorkerRuns, heartbeat_timeout_s: float) -> None:
+        self.runs = runs
+        self._database, self._policy, self._heartbeat_timeout_s = database, policy, heartbeat_timeout_s
         self._under_way: set[anyio.CancelScope] = set()
 
     @activity.defn
-    async def admit(self, digest: str) -> Terms:
-        async def work() -> Terms:
-            asked = Application.model_validate_json(await get_blob(self._database, digest))
-            self._rules.check(asked.settings, asked.lanes)
+    async def admit(self, digest: str) -> Grant:
+        async def work() -> Grant:
+            asked = AdmissionRequest.model_validate_json(await get_blob(self._database, digest))
+            self._policy.check(asked.settings, asked.lanes)
             async with AsyncExitStack() as stack:
-                await connect(asked.settings, self._rules.hooks, stack)
-            limits = self._rules.limits(asked.settings)
-            return Terms(limits.max_usd, limits.max_lanes, self._heartbeat_timeout_s)
+                await connect(asked.settings, self._policy.dependencies, stack)
+            limits = self._policy.limits(asked.settings)
+            return Grant(limits.max_usd, limits.max_lanes, self._heartbeat_timeout_s)
 
         return await self._attend(work)
 
     @activity.defn
     async def advance(self, run: str, running: list[str], lost: list[Attempt]) -> list[Attempt]:
         async def work() -> list[Attempt]:
-            async with self.posts.visit(run) as post:
-                return await post.advance(running, lost)
+            async with self.runs.use(run) as worker_run:
+                return await worker_run.advance(running, lost)
 
         return await self._attend(work)
 
     @activity.defn
     async def run_lane(self, attempt: Attempt) -> None:
         async def work() -> None:
-            async with self.posts.visit(attempt.run) as post:
-                await post.run_lane(attempt)
+            async with self.runs.use(attempt.run) as worker_run:
+                await worker_run.run_lane(attempt)
 
         await self._attend(work)
 

@@ -15,18 +15,19 @@ from ....common.errors import SetupError
 from ....common.records import Spec, explain
 from ....common.tasks import plain_errors
 from ....lanes.models.clients import provider_of
-from ....lanes.models.pricing import Price, published_tariff
+from ....lanes.models.pricing import Price, published_pricing
 from ....lanes.tiers import SONNET
-from ...kits import all_tools
-from ...options import WorkerOptions
-from ...policy import Policy
-from ...settings import Hooks, Provider, Servers
+from ...config.dependencies import Dependencies
+from ...config.options import WorkerOptions
+from ...config.policy import Policy
+from ...config.settings import Provider, Servers
+from ...config.validation import all_tools
 from ...telemetry import logger
 from .activities import Activities
 from .client import connect_temporal, gist
 from .database import Database
-from .house_rules import HouseRules
-from .posts import Posts
+from .worker_policy import WorkerPolicy
+from .worker_runs import WorkerRuns
 from .workflows import AUDITS, LANES, Admission, Audit
 
 JOURNAL_PATIENCE_S = 60
@@ -40,19 +41,21 @@ class WorkerSettings(Spec):
     price: Price | None = None
 
 
-async def serve(servers: Servers, options: WorkerOptions, hooks: Hooks) -> None:
-    settings, policy = _settings(options), hooks.policy or Policy()
-    provider = provider_of(hooks.client) if hooks.client else settings.provider
-    rules = HouseRules(replace(hooks, policy=policy), policy, provider, settings.price)
-    all_tools(hooks)
+async def serve(servers: Servers, options: WorkerOptions, dependencies: Dependencies) -> None:
+    settings, policy = _settings(options), dependencies.policy or Policy()
+    provider = provider_of(dependencies.client) if dependencies.client else settings.provider
+    worker_policy = WorkerPolicy(replace(dependencies, policy=policy), policy, provider, settings.price)
+    all_tools(dependencies)
     # The price list is slow to load, and a submitter would be kept waiting.
-    await anyio.to_thread.run_sync(published_tariff, SONNET, provider)
+    await anyio.to_thread.run_sync(published_pricing, SONNET, provider)
     with plain_errors():
         async with Database(servers.journal, JOURNAL_PATIENCE_S) as database, anyio.create_task_group() as keepers:
             client = await connect_temporal(servers.temporal)
-            activities = Activities(database, rules, Posts(database, rules, keepers), settings.heartbeat_timeout_s)
+            activities = Activities(
+                database, worker_policy, WorkerRuns(database, worker_policy, keepers), settings.heartbeat_timeout_s
+            )
             logger().info("worker_ready", temporal=servers.temporal, journal=database.name, lanes=settings.concurrency)
-            await _poll(_workers(client, activities, settings), activities, hooks.stop or anyio.Event())
+            await _poll(_workers(client, activities, settings), activities, dependencies.stop or anyio.Event())
             keepers.cancel_scope.cancel()
 
 
@@ -88,7 +91,7 @@ async def _poll(workers: list[Worker], activities: Activities, stop: anyio.Event
     stopped = asyncio.create_task(stop.wait())
     try:
         await asyncio.wait([stopped, *polling], return_when=asyncio.FIRST_COMPLETED)
-        activities.posts.hand_over()
+        activities.runs.hand_over()
         await asyncio.gather(*(worker.shutdown() for worker in workers))
     finally:
         stopped.cancel()

@@ -22,8 +22,8 @@ _RETRY = RetryPolicy(initial_interval=timedelta(seconds=0.5), maximum_interval=t
 
 
 @dataclass(frozen=True)
-class Terms:
-    """On which a worker takes an audit."""
+class Grant:
+    """The limits within which a worker takes an audit."""
 
     max_usd: float
     max_lanes: int | None
@@ -49,16 +49,16 @@ class Admission:
     """Asks a worker whether it would take an audit, which also shows that there is a worker."""
 
     @workflow.run
-    async def run(self, application: str) -> Terms:
-        terms: Terms = await workflow.execute_activity(
-            "admit", application, result_type=Terms, start_to_close_timeout=timedelta(seconds=5), retry_policy=_RETRY
+    async def run(self, application: str) -> Grant:
+        grant: Grant = await workflow.execute_activity(
+            "admit", application, result_type=Grant, start_to_close_timeout=timedelta(seconds=5), retry_policy=_RETRY
         )
-        return terms
+        return grant
 
 
 @workflow.defn(name="laneaudit.audit")
 class Audit:
-    """`schedule.conduct` across machines: start lanes as they fall due, until none is left."""
+    """`schedule` across machines: start lanes as they fall due, until none is left."""
 
     def __init__(self) -> None:
         self._running: dict[str, asyncio.Task[None]] = {}

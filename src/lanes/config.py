@@ -1,0 +1,48 @@
+"""What a lane is given to run with."""
+
+from collections.abc import Awaitable, Callable, Mapping, Set
+from dataclasses import dataclass
+
+from pydantic import BaseModel
+
+from ..codebase.workspace import Workspace
+from ..tools.tool import Tool
+from .conversation import RequestPrefix
+from .entries import ToolCall
+from .models.pricing import ModelPricing
+from .spec import Assignment
+
+Approver = Callable[[ToolCall], Awaitable[bool]]
+
+
+@dataclass(frozen=True)
+class Limits:
+    """A lane's budget with the tier's values filled in. Dollars are the ledger's business."""
+
+    turns: float
+    tool_calls: float
+    seconds: float
+
+
+@dataclass(frozen=True)
+class LaneConfig:
+    """Everything that stays the same from turn to turn."""
+
+    workspace: Workspace
+    scope: Set[str]
+    prefix: RequestPrefix
+    pricing: ModelPricing
+    limits: Limits
+    tools: Mapping[str, Tool]
+    """Those that it may call, which can be fewer than the shared prefix declares."""
+    approve: Approver | None
+    answer: type[BaseModel]
+
+
+@dataclass(frozen=True)
+class AnswerContext:
+    """What the validators of an answer type find in `info.context`."""
+
+    workspace: Workspace
+    assignment: Assignment
+    last_try: bool

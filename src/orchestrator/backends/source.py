@@ -1,0 +1,48 @@
+"""Reading the repository for a new run, and again for one that goes on."""
+
+from pathlib import Path
+
+from ...codebase.leads import read_sarif
+from ...codebase.repository import Snapshot, take_snapshot
+from ...codebase.workspace import Workspace, workspace_of
+from ...common.errors import SetupError
+from ...common.listing import some
+from ..config.request import AuditRequest
+from ..config.settings import Settings
+from ..coverage.manifest import ScopeManifest
+from ..journal import RunState
+from ..journal.entries import Started
+from ..journal.folder import own_paths
+from ..plan import plan_lanes
+
+
+def prepare(request: AuditRequest, folder: Path | None = None) -> tuple[Workspace, Started]:
+    """Read the repository and plan its lanes."""
+    snapshot = _snapshot(request.settings, folder)
+    leads = read_sarif(request.sarif, snapshot) if request.sarif else []
+    workspace, baseline = workspace_of(snapshot, leads), request.settings.baseline
+    settings = request.settings.model_copy(update={"leads": leads, "baseline": baseline and baseline.anchor(workspace)})
+    manifest = ScopeManifest.of(workspace)
+    if mute := [lane.name for lane in request.lanes or () if not lane.can_report and not lane.answer]:
+        manifest.warnings.append(f"These lanes do not list report_finding, so they can report nothing: {some(mute)}.")
+    return workspace, Started(settings, manifest, plan_lanes(request.lanes, workspace, settings))
+
+
+def reopen_workspace(state: RunState, folder: Path) -> Workspace:
+    return workspace_of(unchanged_snapshot(state, folder), state.settings.leads)
+
+
+def unchanged_snapshot(state: RunState, folder: Path) -> Snapshot:
+    """Raises `SetupError` if the source has changed, since the stored findings and coverage would no longer be true."""
+    snapshot = _snapshot(state.settings, folder)
+    read = {lines.path for lane in state.lanes.values() for lines in (*lane.read, *lane.unsent)}
+    if changed := state.manifest.changed_in(snapshot, read):
+        raise SetupError(
+            f"The source has changed since this run began: {some(changed)}. Restore it, or start a new audit."
+        )
+    return snapshot
+
+
+def _snapshot(settings: Settings, folder: Path | None) -> Snapshot:
+    skip = [*(own_paths(folder, settings.repo) if folder else ()), *settings.input_files]
+    return take_snapshot(settings.repo, settings.scope, skip=skip)

@@ -1,0 +1,1 @@
+"""What an audit is asked to do: the caller's options, checked, as settings to store and dependencies to hold."""

@@ -1,0 +1,155 @@
+"""Turning a caller's arguments into settings. Whatever is wrong with them is a `SetupError` here, before any spend."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from ...codebase.repository import Scope, read_scope_file, read_user_file
+from ...common.errors import SetupError
+from ...common.records import explain
+from ...lanes.presets import preset_lane
+from ...lanes.spec import Lane
+from ...lanes.tiers import OFFLINE, SONNET, TIERS
+from ..baseline import read_baseline
+from .dependencies import Dependencies, dependencies_from
+from .options import AuditOptions, PathName, RunOptions
+from .settings import Servers, Settings
+from .validation import all_tools, check_lanes
+
+MAX_LANES = 10_000
+MAX_NOTES_CHARS = 200_000
+
+
+@dataclass(frozen=True)
+class AuditRequest:
+    """An audit as it was asked for."""
+
+    settings: Settings
+    dependencies: Dependencies
+    lanes: list[Lane] | None
+    sarif: Path | None
+    out: Path | None
+    servers: Servers | None
+
+
+def parse_request(repo: PathName, lanes: Sequence[str | Lane] | None, options: AuditOptions) -> AuditRequest:
+    dependencies, given = dependencies_from(options, AuditOptions), _given_lanes(lanes)
+    root = Path(os.path.realpath(repo))
+    if not root.is_dir():
+        raise SetupError(
+            f"There is no folder {os.fspath(repo)!r}. Give a folder to audit, and pick files with --include."
+        )
+    named: Mapping[str, Any] = options
+    files = {
+        name: _refuse_planted_link(Path(named[name]), root)
+        for name in ("scope", "context", "leads", "baseline", "memory", "out")
+        if named.get(name) is not None
+    }
+    try:
+        settings = _settings(root, given, dependencies, named, files)
+    except ValidationError as error:
+        raise SetupError(f"Invalid settings. {explain(error)}") from None
+    check_lanes(given or [], settings, dependencies)
+    return AuditRequest(settings, dependencies, given, files.get("leads"), files.get("out"), servers_from(options))
+
+
+def servers_from(options: RunOptions) -> Servers | None:
+    temporal, journal, patience_s = options.get("temporal"), options.get("journal"), options.get("patience_s")
+    if temporal is None and journal is None:
+        return None
+    if not temporal or not journal:
+        raise SetupError("To run lanes on workers, give both --temporal HOST:PORT and --journal postgresql://...")
+    if patience_s is not None and not patience_s > 0:
+        raise SetupError("The patience must be more than 0 seconds.")
+    return Servers(temporal, journal, patience_s)
+
+
+def _given_lanes(lanes: Sequence[str | Lane] | None) -> list[Lane] | None:
+    if lanes is None:
+        return None
+    listed = [lanes] if isinstance(lanes, str | Lane) else list(lanes)
+    if not 0 < len(listed) <= MAX_LANES:
+        raise SetupError(f"Give from 1 to {MAX_LANES} lanes, or leave them out to have the audit planned.")
+    if not all(isinstance(lane, str | Lane) for lane in listed):
+        raise SetupError("Each lane must be a Lane or the name of a preset.")
+    given = [preset_lane(lane) if isinstance(lane, str) else lane for lane in listed]
+    if repeated := [name for name, count in Counter(lane.name for lane in given).items() if count > 1]:
+        raise SetupError(f"Two lanes are named {repeated[0]!r}. Give each a name of its own.")
+    return given
+
+
+def _settings(
+    root: Path,
+    lanes: list[Lane] | None,
+    dependencies: Dependencies,
+    options: Mapping[str, Any],
+    files: Mapping[str, Path],
+) -> Settings:
+    # An option is the setting of the same name as it stands, unless it is read or worked out below.
+    plain = {name: options[name] for name in Settings.model_fields if options.get(name) is not None}
+    if dependencies.client:
+        from ...lanes.models.clients import provider_of
+
+        plain["provider"] = provider_of(dependencies.client)
+    model = getattr(dependencies.model, "name", SONNET) if dependencies.model else options.get("model")
+    if model == OFFLINE:
+        plain["verify"] = False
+    if plain.get("price") and not model and not any(lane.model for lane in lanes or ()):
+        raise SetupError("A price needs a model to apply to. Name one with --model.")
+    if memory := files.get("memory"):
+        if model == OFFLINE or not memory.parent.is_dir():
+            raise SetupError(f"The memory file {memory} needs a folder that exists, and a model to write it.")
+        plain |= {"memory_file": memory.absolute(), "memory": _notes(memory, "memory file") if memory.exists() else ""}
+    tier = TIERS.get(str(plain.get("tier", "standard")).strip().lower())
+    worked_out = {
+        "repo": root,
+        "scope": Scope(
+            include=_listed(options.get("include")),
+            exclude=_listed(options.get("exclude")),
+            paths=read_scope_file(files["scope"]) if "scope" in files else None,
+            diff=options.get("diff"),
+        ),
+        "planned": lanes is None,
+        "model": model,
+        "max_usd": (tier.max_usd if tier else 0) if options.get("max_usd") is None else options["max_usd"],
+        "leads": [],
+        "allow": _listed(options.get("allow")),
+        "context": _notes(files["context"], "context file") if "context" in files else "",
+        "baseline": read_baseline(files["baseline"]) if "baseline" in files else None,
+        "input_files": [files[name].absolute() for name in ("baseline", "leads", "memory") if name in files],
+        "own_tools": [name for name, tool in all_tools(dependencies).items() if tool in dependencies.tools],
+        "own_answers": {lane.name: lane.answer.__name__ for lane in lanes or () if lane.answer},
+        "own_model": dependencies.model is not None,
+        "own_approver": dependencies.approve is not None,
+        "own_policy": dependencies.policy is not None,
+    }
+    settings = Settings.model_validate(plain | worked_out)
+    if policy := dependencies.policy:
+        return settings.model_copy(update={"max_usd": policy.cap(settings.max_usd), "max_lanes": policy.max_lanes})
+    return settings
+
+
+def _listed(names: Sequence[str] | None) -> list[str]:
+    return [names] if isinstance(names, str) else list(names or ())
+
+
+def _notes(path: Path, what: str) -> str:
+    text = read_user_file(path, what).strip()
+    if len(text) > MAX_NOTES_CHARS:
+        raise SetupError(
+            f"The {what} {path} is over {MAX_NOTES_CHARS:,} characters. Every lane carries it: shorten it."
+        )
+    return text
+
+
+def _refuse_planted_link(path: Path, repo: Path) -> Path:
+    """A path that the user named, unless the audited repository could make it lead to some other file."""
+    for step in (path.absolute(), *path.absolute().parents):
+        if step.is_symlink() and step.parent.resolve().is_relative_to(repo):
+            raise SetupError(f"{step} is a link inside the audited repository. Name the file that it leads to instead.")
+    return path

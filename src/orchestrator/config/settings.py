@@ -1,0 +1,98 @@
+"""What an audit was asked to do: the settings that the journal stores."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from ...codebase.leads import Lead
+from ...codebase.repository import Scope
+from ...common.errors import SetupError
+from ...common.records import Amount, Spec
+from ...lanes.models.pricing import FREE, ModelPricing, Price, published_pricing
+from ...lanes.spec import Assignment, Budget, Role
+from ...lanes.tiers import OFFLINE, TIERS, Tier
+from ..baseline import Baseline
+
+_ANY_CASE = BeforeValidator(lambda word: str(word).strip().lower())
+Provider = Annotated[Literal["anthropic", "bedrock", "vertex", "foundry"], _ANY_CASE]
+
+
+class Settings(Spec):
+    """Files that the user named are stored by content, so a resumed run does not depend on them."""
+
+    repo: Path
+    scope: Scope = Field(default_factory=Scope)
+    planned: bool = True
+    tier: Annotated[Literal["quick", "standard", "deep"], _ANY_CASE] = "standard"
+    model: str | None = None
+    provider: Provider = "anthropic"
+    price: Price | None = None
+    context_tokens: int | None = Field(default=None, ge=4096)
+    max_usd: Amount
+    max_lanes: int | None = None
+    concurrency: int = Field(default=16, ge=1)
+    verify: bool = True
+    min_coverage: float = Field(default=100, ge=0, le=100)
+    allow: list[str] = Field(default_factory=list)
+    context: str = ""
+    leads: list[Lead] = Field(default_factory=list)
+    baseline: Baseline | None = None
+    input_files: list[Path] = Field(default_factory=list)
+    """The baseline, leads and memory, which are not audited though they lie in the repository."""
+    memory_file: Path | None = None
+    memory: str = ""
+
+    own_tools: list[str] = Field(default_factory=list)
+    own_answers: dict[str, str] = Field(default_factory=dict)
+    """The name of each lane's answer type, by lane."""
+    own_model: bool = False
+    own_approver: bool = False
+    own_policy: bool = False
+
+    @property
+    def offline(self) -> bool:
+        return self.model == OFFLINE
+
+    @property
+    def calls_api(self) -> bool:
+        return not self.offline
+
+    @property
+    def lane_budget(self) -> Budget:
+        """Rules cost nothing, and a limit would only drop their matches."""
+        return Budget() if self.offline else self.limits.budget
+
+    @property
+    def limits(self) -> Tier:
+        return TIERS[self.tier]
+
+    def model_for(self, role: Role) -> str:
+        return self.model or self.limits.model_for(role)
+
+    def model_of(self, assignment: Assignment) -> str:
+        return OFFLINE if self.offline else assignment.lane.model or self.model_for(assignment.role)
+
+    def pricing(self, model: str) -> ModelPricing:
+        """Raises `SetupError` for a model with no price, since the cap could not be kept."""
+        if model == OFFLINE:
+            return replace(FREE, window=10**12)
+        pricing = published_pricing(model, self.provider)
+        if self.price and (pricing is None or model == self.model):
+            pricing = ModelPricing.of(self.price)
+        if pricing is None:
+            raise SetupError(
+                f"No price is known for the model {model!r}, so the cap could not be kept. Check its name, or give "
+                "its dollars per million tokens: --price IN,OUT, or price=Price(input=..., output=...)."
+            )
+        return replace(pricing, window=self.context_tokens) if self.context_tokens else pricing
+
+
+@dataclass(frozen=True)
+class Servers:
+    """How to reach what workers share."""
+
+    temporal: str
+    journal: str = field(repr=False)
+    patience_s: float | None = None

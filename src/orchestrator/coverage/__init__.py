@@ -1,0 +1,1 @@
+"""What there is to read, and how much of it was read."""

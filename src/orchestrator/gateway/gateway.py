@@ -1,0 +1,172 @@
+"""Buying a lane's replies: every attempt waits its turn, is held in the ledger, and is settled there."""
+
+import random
+from collections import defaultdict
+from collections.abc import Mapping
+from time import monotonic
+
+import anyio
+
+from ...lanes.config import LaneConfig
+from ...lanes.conversation import BYTES_PER_TOKEN, NextRequest
+from ...lanes.entries import Replied
+from ...lanes.models.interface import ErrorKind, Message, Model, ModelError, OnStart, Request
+from ...lanes.models.pricing import Quote, Usage
+from ...lanes.spec import Ending, EndLane
+from ...lanes.state import LaneState
+from ..journal import Journal
+from ..journal.entries import Halted, Released, Waiting
+from ..journal.recorder import Recorder
+from ..telemetry import Telemetry
+from .ledger import Ledger
+from .prompt_cache import CacheLease, Prefix, PromptCache
+from .rate_limiter import Permit, RateLimiter
+from .stop_signal import StopSignal
+
+MAX_ATTEMPTS = 8
+FIRST_BACKOFF_S, LONGEST_BACKOFF_S = 0.5, 8
+LONGEST_WAIT_S = 300
+"""Told to wait longer than this, the run stops and can be resumed, rather than look as if it hung."""
+
+LEAST_PATIENCE_S = 30
+"""A reply may take as long as its whole lane, or this long, so that a lane with little time can still answer."""
+
+
+class Traffic:
+    """What the requests of all lanes in one process share."""
+
+    def __init__(self, journal: Journal, telemetry: Telemetry) -> None:
+        self.state, self.telemetry = journal.state, telemetry
+        self.ledger, self.stop_signal, self.cache = Ledger(self.state), StopSignal(self.state), PromptCache()
+        self.rate_limiters: defaultdict[str, RateLimiter] = defaultdict(RateLimiter)
+        journal.listeners += [self.ledger.notice, self.stop_signal.notice]
+
+
+class Gateway:
+    def __init__(self, traffic: Traffic, lane: LaneState, config: LaneConfig, model: Model, recorder: Recorder) -> None:
+        self._traffic, self._lane, self._config, self._model, self._recorder = traffic, lane, config, model, recorder
+        self._name, self._seniority = lane.assignment.name, len(traffic.state.owners)
+        self._limiter = traffic.rate_limiters[config.prefix.model]
+        self._patience_s = max(config.limits.seconds, LEAST_PATIENCE_S)
+
+    def short_of_money(self) -> bool:
+        return self._traffic.ledger.is_short(self._lane.assignment.role, self._quote())
+
+    def dollar_limit_reached(self) -> str | None:
+        return self._traffic.ledger.limit_reached(self._lane.assignment, self._quote())
+
+    async def send(self, request: NextRequest) -> Replied:
+        """Try until there is a reply. Raises `EndLane`, or `ModelError` if the conversation is too long."""
+        traffic, attempts, wasted_s = self._traffic, 0, 0.0
+        while True:
+            lease, replies = CacheLease(self._shared_prefixes()), self._limiter.replies
+            try:
+                with traffic.stop_signal.interruptible():
+                    await lease.wait_for_writers()
+                    if not self._lane.turns:
+                        await self._limiter.ramp()
+                    permit = await self._limiter.admit(self._uncached_tokens(), self._announce_rate_limit)
+                    room = await traffic.ledger.hold(
+                        self._lane, self._seniority, self._quote(), request.max_tokens, self._recorder.commit
+                    )
+                began = anyio.current_time()
+                return await self._attempt(request, room, lease, permit)
+            except ModelError as error:
+                # Being crowded out while other lanes get through is no sign that this one never will.
+                attempts += error.kind is not ErrorKind.RATE_LIMIT or self._limiter.replies == replies
+                failure, wasted_s = error, wasted_s + anyio.current_time() - began
+                if not error.unbilled:
+                    traffic.ledger.last_forfeit = str(error)
+            finally:
+                lease.leave()
+            await self._recover(failure, attempts, wasted_s)
+
+    async def _attempt(self, wanted: NextRequest, max_tokens: int, lease: CacheLease, permit: Permit) -> Replied:
+        config, telemetry = self._config, self._traffic.telemetry
+        body = wanted.conversation.body(config.prefix, max_tokens, tool_free=wanted.tool_free)
+        request, began = Request(self._name, wanted.turn, body), monotonic()
+        with telemetry.model_call(request, config.prefix.model, max_tokens) as span:
+
+            def on_start(headers: Mapping[str, str]) -> None:
+                span.set_attribute("gen_ai.response.time_to_first_chunk", monotonic() - began)
+                self._limiter.observe(permit, headers)
+                lease.began()
+
+            lease.sent()
+            try:
+                message = await self._send(request, on_start)
+                usage = Usage.of(message.get("usage") or {})
+                reply = Replied.of(self._name, message, usage, config.pricing.cost(usage), monotonic() - began)
+            except BaseException as error:
+                telemetry.count_failure(config.prefix.model, monotonic() - began, error)
+                await self._recorder.record(
+                    Released(self._name, unbilled=isinstance(error, ModelError) and error.unbilled)
+                )
+                raise
+            for prefix in self._shared_prefixes()[1:]:
+                prefix.tokens = usage.prompt or None
+            await self._recorder.record(reply)
+            self._limiter.count_reply(permit, usage)
+            telemetry.describe_reply(span, config.prefix.model, message, reply)
+            return reply
+
+    async def _send(self, request: Request, on_start: OnStart) -> Message:
+        with anyio.move_on_after(self._patience_s):
+            return await self._model.send(request, on_start)
+        raise ModelError(
+            f"The reply did not end within {self._patience_s:g} seconds.", ErrorKind.TRANSIENT, unbilled=False
+        )
+
+    async def _recover(self, error: ModelError, attempts: int, wasted_s: float) -> None:
+        """Wait before another attempt, or raise if there is to be none."""
+        if error.kind is ErrorKind.TOO_LONG:
+            raise error
+        backoff_s = min(LONGEST_BACKOFF_S, FIRST_BACKOFF_S * 2 ** max(0, attempts - 1)) * random.uniform(0.5, 1)
+        wait_s = backoff_s if error.retry_after_s is None else error.retry_after_s * random.uniform(1, 1.1)
+        unreachable = error.kind is ErrorKind.UNREACHABLE and attempts >= MAX_ATTEMPTS
+        if error.kind is ErrorKind.ACCOUNT or unreachable or wait_s > LONGEST_WAIT_S:
+            later = f" It asks for a wait of {wait_s / 60:.0f} minutes." if wait_s > LONGEST_WAIT_S else ""
+            await self._recorder.record(Halted(f"{error}{later}"))
+            raise EndLane(Ending.FAILED, f"{error}{later}")
+        if error.kind is ErrorKind.REQUEST:
+            raise EndLane(Ending.FAILED, str(error))
+        if attempts >= MAX_ATTEMPTS:
+            raise EndLane(Ending.FAILED, f"{error} It gave up after {attempts} attempts.")
+        if wasted_s >= self._patience_s:
+            raise EndLane(Ending.FAILED, f"{error} Failed attempts used up its time.")
+        if error.kind is ErrorKind.RATE_LIMIT:
+            self._limiter.cool_down(wait_s)
+        await self._recorder.record(
+            Waiting(self._name, "rate limited" if error.kind is ErrorKind.RATE_LIMIT else "retrying", wait_s)
+        )
+        with self._traffic.stop_signal.interruptible():
+            await anyio.sleep(wait_s)
+
+    async def _announce_rate_limit(self, seconds: float | None) -> None:
+        await self._recorder.record(Waiting(self._name, "rate limited", seconds))
+
+    def _shared_prefixes(self) -> list[Prefix]:
+        """The tools and system prompt, then those with the opening source. After one reply a lane is on its own."""
+        head, conversation, cache = self._config.prefix, self._lane.conversation, self._traffic.cache
+        if conversation.replies:
+            return []
+        return [cache.prefix((head.model, head.digest)), cache.prefix((head, conversation.shared_digest))]
+
+    def _uncached_tokens(self) -> float:
+        return self._new_bytes() / BYTES_PER_TOKEN
+
+    def _quote(self) -> Quote:
+        conversation, head = self._lane.conversation, self._config.prefix
+        tokens = conversation.most_tokens(head)
+        if known := self._known_opening():
+            tokens = min(tokens, tokens - len(head.encoded) - conversation.shared_bytes + known)
+        return self._config.pricing.quote(tokens, self._lane.assignment.lane.web_searches)
+
+    def _new_bytes(self) -> int:
+        conversation, head = self._lane.conversation, self._config.prefix
+        shared = len(head.encoded) + conversation.shared_bytes if self._known_opening() else 0
+        return conversation.unmeasured_bytes(head) - shared
+
+    def _known_opening(self) -> int | None:
+        """The most tokens that the shared part of a first request can have, once a sibling has been billed for it."""
+        return next((prefix.tokens for prefix in self._shared_prefixes()[1:]), None)

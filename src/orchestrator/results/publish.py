@@ -1,0 +1,38 @@
+"""Writing what a run has come to into its folder."""
+
+from pathlib import Path
+
+import anyio
+
+from ...common.files import write_atomically
+from ...reports.report import Report
+from ..journal import Journal, Row, RunState, SQLiteStore
+from ..journal.entries import Remembered
+from ..journal.transcript import turns_in
+from ..stages import files_of
+from .report import build_report
+
+
+async def publish(journal: Journal, in_folder: SQLiteStore, folder: Path) -> Report:
+    """Write the reports, and then the files that stages leave. It is not cancelled halfway."""
+
+    def write() -> Report:
+        report = write_report(journal.state, rows, folder)
+        for path, text in files.items():
+            write_atomically(path, text)
+        return report
+
+    files, rows = files_of(journal.state, folder), in_folder.rows(after=0)
+    with anyio.CancelScope(shield=True):
+        report = await anyio.to_thread.run_sync(write)
+        if journal.state.settings.memory_file in files:
+            await journal.write(Remembered())
+    return report
+
+
+def write_report(state: RunState, rows: list[Row], folder: Path) -> Report:
+    from ...reports.formats import write_reports  # Slow to import, and a run needs it only at its end.
+
+    report = build_report(state, folder)
+    write_reports(report, folder, turns_in(rows))
+    return report

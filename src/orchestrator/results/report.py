@@ -1,0 +1,146 @@
+"""Drawing the report from a run's state, whether it finished, stopped or was killed."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from ...common.listing import some
+from ...findings import Finding, Verdict
+from ...lanes.models.pricing import Usage, usd
+from ...lanes.spec import Ending, Role
+from ...lanes.state import LaneState
+from ...reports.report import Coverage, LaneReport, Report, Spending
+from ..journal import RunState
+from ..plan.estimates import reading_cost, verification_cost
+from ..plan.forecast import sweep_cost
+from ..stages.outcome import merged_findings
+
+_HOW_LANES_FELL_SHORT = {
+    Ending.OUT_OF_MONEY: "ran out of money",
+    Ending.REFUSED: "refused",
+    Ending.FAILED: "failed",
+    Ending.INTERRUPTED: "did not end",
+}
+
+
+def build_report(state: RunState, folder: Path | None = None) -> Report:
+    settings = state.settings
+    merged = _with_unique_ids(merged_findings(state))
+    standing, suppressed, absent = settings.baseline.apply(merged) if settings.baseline else (merged, [], [])
+    findings = [finding for finding in standing if finding.verdict is not Verdict.REJECTED]
+    unverified = sum(finding.verdict is Verdict.UNVERIFIED for finding in findings) if settings.verify else 0
+    lanes = {name: _lane_report(lane, state) for name, lane in state.lanes.items()}
+    coverage = state.manifest.coverage(state.read)
+    problems = _problems(state, lanes, coverage, unverified)
+
+    # Given lanes and rules look for only some flaws, so their silence about one says nothing.
+    thorough = not problems and settings.planned and not settings.offline
+    read_whole = {path for path, file in coverage.files.items() if thorough and not file.unread}
+    roles = dict.fromkeys(lane.role for lane in lanes.values())
+    return Report(
+        complete=not problems,
+        problems=problems,
+        interrupted=bool(state.halted and state.halted.by_user and not state.finished),
+        offline=settings.offline,
+        repository=settings.repo.name,
+        diff=settings.scope.diff,
+        tier=settings.tier,
+        max_usd=settings.max_usd,
+        usd_to_finish=_usd_to_finish(state, coverage, unverified) if problems else None,
+        started_at=datetime.fromtimestamp(state.started_at, UTC),
+        seconds=state.seconds,
+        trace_id=state.trace_id,
+        findings=findings,
+        rejected=[finding for finding in standing if finding.verdict is Verdict.REJECTED],
+        suppressed=suppressed,
+        fixed=[entry.id for entry in absent if entry.path in read_whole],
+        unknown=[entry.id for entry in absent if entry.path not in read_whole],
+        coverage=coverage,
+        folder=folder,
+        lanes=lanes,
+        stages={role: Spending(**_spending(state, (n for n in lanes if lanes[n].role is role))) for role in roles},
+        **_spending(state, lanes),
+    )
+
+
+def _problems(state: RunState, lanes: dict[str, LaneReport], coverage: Coverage, unverified: int) -> list[str]:
+    """Every reason why the audit is not complete. It is complete exactly when there is none."""
+    problems = []
+    if not state.finished:
+        problems.append(state.halted.reason if state.halted else "The audit did not run to its end.")
+    fell_short = defaultdict(list)
+    for name, lane in lanes.items():
+        # After a halt, its one message speaks for every lane that it stopped.
+        explained = not state.finished and (lane.ending is Ending.INTERRUPTED or lane.reason == problems[0])
+        if not lane.ending.complete and not explained:
+            fell_short[lane.ending, lane.reason].append(name)
+    for (ending, reason), names in fell_short.items():
+        problems.append(f"The lane{'s' * (len(names) > 1)} {some(names, 3)} {_HOW_LANES_FELL_SHORT[ending]}. {reason}")
+    if unverified:
+        problems.append(f"{unverified} {'finding was' if unverified == 1 else 'findings were'} not verified.")
+    if coverage.lines and not coverage.lines_read:
+        problems.append("No lane was shown any of the scope.")
+    elif state.settings.planned and not state.has_read_enough:
+        problems.append(f"{coverage.percent:g}% of the scope was read, short of {state.settings.min_coverage:g}%.")
+    return problems
+
+
+def _lane_report(lane: LaneState, state: RunState) -> LaneReport:
+    name, ended = lane.assignment.name, lane.ended
+    return LaneReport(
+        role=lane.assignment.role,
+        model=state.settings.model_of(lane.assignment),
+        ending=ended.ending if ended else Ending.INTERRUPTED,
+        reason=ended.reason if ended else "The audit was stopped.",
+        turns=lane.turns,
+        tool_calls=lane.tool_calls,
+        seconds=lane.seconds,
+        findings=len(lane.findings),
+        refused_findings=lane.refused_findings,
+        summary=lane.summary,
+        answer=ended.answer if ended and name in state.settings.own_answers else None,
+        **_spending(state, [name]),
+    )
+
+
+def _spending(state: RunState, lanes: Iterable[str]) -> dict[str, Any]:
+    names = list(lanes)
+    accounts = [state.balances.accounts[name] for name in names]
+    usage = reduce(Usage.plus, (account.usage for account in accounts), Usage())
+    # A hold that is still open belongs to a request that a crash cut off.
+    held = sum(state.balances.holds.get(name, 0) for name in names)
+    return {
+        "cost_usd": usd(sum(account.cost for account in accounts)),
+        "unconfirmed_usd": usd(held + sum(account.unconfirmed for account in accounts)),
+        "input_tokens": usage.prompt,
+        "cache_read_tokens": usage.cache_read,
+        "cache_write_tokens": usage.cache_write,
+        "output_tokens": usage.output,
+        "cache_hit_rate": usage.cache_read / usage.prompt if usage.prompt else 0,
+    }
+
+
+def _usd_to_finish(state: RunState, coverage: Coverage, unverified: int) -> float:
+    settings = state.settings
+    unfinished = sum(lane.can_go_on for lane in state.of_role(Role.HUNT))
+    unread = sum(
+        state.manifest.files[path].characters * (file.lines - file.lines_read) // file.lines
+        for path, file in coverage.files.items()
+        if file.unread and settings.planned
+    )
+    checks = verification_cost(settings, unverified)
+    return round(usd(unfinished * reading_cost(settings, 0) + sweep_cost(settings, unread) + checks), 2)
+
+
+def _with_unique_ids(findings: list[Finding]) -> list[Finding]:
+    """An id names code and a kind of flaw, so two flaws can share one. The later in the file gets a suffix."""
+    seen = Counter[str]()
+    renamed = {}
+    for finding in sorted(findings, key=lambda each: (each.locations[0].start_line, each.title, each.description)):
+        seen[finding.id] += 1
+        if seen[finding.id] > 1:
+            renamed[id(finding)] = finding.model_copy(update={"id": f"{finding.id}-{seen[finding.id]}"})
+    return [renamed.get(id(finding), finding) for finding in findings]
