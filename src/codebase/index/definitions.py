@@ -4,6 +4,9 @@ from typing import Literal, NamedTuple
 
 FUNCTIONS = frozenset({"function", "method", "constructor", "modifier", "macro"})
 CLASSES = frozenset({"class", "interface", "struct", "enum", "trait", "contract", "library", "type"})
+PUBLIC_API = "public API"
+NOT_SERVED = frozenset({"main", PUBLIC_API})
+"""The entry points that are called by a program's user, not by its clients."""
 
 
 class Definition(NamedTuple):
@@ -28,7 +31,7 @@ class Definition(NamedTuple):
     """Why it is an entry point, or empty."""
     visibility: str
     writes: tuple[str, ...]
-    """Solidity: the state variables that its own body writes."""
+    """Solidity and Move: the state variables or resources that its own body writes."""
     external_calls: tuple[str, ...]
     """Solidity: the calls in its own body that leave the contract, as in `token.transfer`."""
     parent: "Definition | None"

@@ -3,18 +3,22 @@
 import difflib
 import json
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from json.encoder import encode_basestring_ascii as _string
 from typing import TYPE_CHECKING
 
-from .definitions import CallSite, Definition, Edge
+from .chains import Chains, chains_to
+from .definitions import NOT_SERVED, CallSite, Definition, Edge
 from .graph import Graph
+from .guards import Guards
 
 if TYPE_CHECKING:
     from ..repository import Snapshot
+
+MAX_ANCESTORS = 40
 
 _SEPARATOR = re.compile(r"::|->|[.#/\\:]")
 
@@ -30,6 +34,8 @@ class Index:
         """What the files in scope import but the repository lacks, as written."""
         self._graph = graph
         self._sources = snapshot.sources
+        self._guards = Guards(self, snapshot.sources)
+        self._lineages: dict[Definition, list[Definition]] = {}
         self._modules: dict[str, Definition] = {}
         self._numbered: list[Definition] = []
         self._by_path: dict[str, list[Definition]] = defaultdict(list)
@@ -113,6 +119,31 @@ class Index:
         """The direct bases of a class, as far as they are in the index."""
         return [self._numbered[base] for base in self._graph.bases.get(self._numbers[definition], ())]
 
+    def lineage(self, definition: Definition) -> list[Definition]:
+        """A class and its ancestors, in the order in which members are looked up."""
+        if definition not in self._lineages:
+            self._lineages[definition] = [definition]  # which ends a cycle of bases
+            ancestors = [ancestor for base in self.bases(definition) for ancestor in self.lineage(base)]
+            # A base that several share comes after them all.
+            ordered = list(dict.fromkeys(reversed(ancestors)))[::-1]
+            self._lineages[definition] = [definition, *ordered[:MAX_ANCESTORS]]
+        return self._lineages[definition]
+
+    def members(self, definition: Definition) -> list[Definition]:
+        """The functions that stand directly in a class."""
+        definitions = self._by_path[definition.path]
+        first = bisect_left(definitions, definition.start_line, key=lambda other: other.start_line)
+        inside = definitions[first : bisect_right(definitions, definition.end_line, key=lambda other: other.start_line)]
+        return [other for other in inside if other.is_function and other.parent is definition]
+
+    def guards(self, function: Definition, through: Definition | None = None) -> tuple[str, ...]:
+        """Every check that is known to apply: inherited, its own, middleware, and those that its body calls."""
+        return self._guards.of(function, through)
+
+    def chains_to(self, targets: Sequence[Definition], wanted: Callable[[str], bool] = bool) -> Chains:
+        """How entry points reach any of `targets`, through the files whose paths are `wanted`."""
+        return chains_to(self, targets, wanted)
+
     def imports(self, path: str) -> list[str]:
         """The paths of the files that a file imports."""
         return list(self._graph.imports.get(path, ()))
@@ -125,7 +156,23 @@ class Index:
     def entry_points(self) -> list[Definition]:
         """Those of the project's own files, tests included."""
         dependencies = set(self._graph.dependencies)
-        return [d for d in self._numbered if d.entry and d.path not in dependencies]
+        return [d for d in self._numbered if d.entry and not d.is_class and d.path not in dependencies]
+
+    @cached_property
+    def views(self) -> dict[Definition, list[Definition]]:
+        """The classes that serve requests by methods that they inherit, each with those methods."""
+        served: dict[Definition, list[Definition]] = defaultdict(list)
+        for function in self.entry_points:
+            # A contract has its bases' functions with the guards that they have there.
+            if function.parent and function.parent.kind == "class" and function.entry not in NOT_SERVED:
+                served[function.parent].append(function)
+        views = {}
+        for view in map(self._numbered.__getitem__, self._graph.bases) if served else ():
+            if any(ancestor in served for ancestor in self.lineage(view)[1:]):
+                methods = {m.name: m for ancestor in reversed(self.lineage(view)) for m in served.get(ancestor, ())}
+                if inherited := [method for method in methods.values() if method.parent is not view]:
+                    views[view] = inherited
+        return views
 
     def to_json(self) -> str:
         """The output of `laneaudit index --format json`."""

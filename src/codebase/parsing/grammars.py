@@ -4,6 +4,8 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from .dialects import DIALECTS
+
 if TYPE_CHECKING:
     from tree_sitter import Parser
 
@@ -15,6 +17,7 @@ _EXTENSIONS = {
     "go": "go",
     "java": "java",
     "javascript": "js jsx mjs cjs",
+    "move": "move",
     "php": "php phtml",
     "python": "py pyi pyw",
     "ruby": "rb rake ru",
@@ -43,5 +46,6 @@ def parser_for(language: str) -> "Parser":
     """For workers only: a small file can crash or stall a parser."""
     from tree_sitter import Language, Parser
 
+    language = DIALECTS[language].grammar if language in DIALECTS else language
     wheel, function = _IRREGULAR_WHEELS.get(language, (language, "language"))
     return Parser(Language(getattr(import_module(f"tree_sitter_{wheel}"), function)()))

@@ -9,6 +9,7 @@ from contextlib import suppress
 from importlib import import_module
 from io import BufferedIOBase
 
+from .dialects import DIALECTS
 from .grammars import language_of, parser_for
 
 MAX_MEMORY_BYTES = 1 << 30
@@ -42,6 +43,7 @@ def serve(module: str, function: str) -> None:
                 source = text.encode(errors="replace")
                 _limit_time(BASE_CPU_S + CPU_S_PER_MB * len(source) / 1e6)
                 try:
+                    source = DIALECTS[language].rewrite(source) if language in DIALECTS else source
                     reply = marshal.dumps((job(parser.parse(source), source, path, language, *arguments), ""))
                 except Exception as error:
                     reply = marshal.dumps((None, f"its analysis failed with {type(error).__name__}: {error}"))

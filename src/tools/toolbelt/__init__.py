@@ -8,6 +8,8 @@ from .outlines import get_module_skeletons, get_skeleton, list_modules
 from .reading import read_file
 from .reporting import read_notes, report_finding, write_notes
 from .searching import search_code, search_files
+from .surface import list_entry_points, paths_to
+from .uses import get_uses
 
 # The order is part of every request's cached prefix.
 TOOLBELT: tuple[Tool, ...] = (
@@ -19,6 +21,9 @@ TOOLBELT: tuple[Tool, ...] = (
     investigate_method,
     get_callers,
     get_callees,
+    list_entry_points,
+    paths_to,
+    get_uses,
     search_code,
     search_files,
     list_leads,

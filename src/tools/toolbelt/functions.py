@@ -12,7 +12,7 @@ from ...common.errors import ToolError
 from ..context import ToolContext
 from ..tool import tool
 from .corpus import Hit
-from .lookup import is_audited, look_up
+from .lookup import is_audited, is_product, look_up
 from .outlines import facts, signature
 from .page import CODE_CHARS, Offset, Page, counted, standing
 from .searching import MAX_HITS, show_hits
@@ -22,6 +22,9 @@ BODY_CHARS = 12_000
 GUARD_CHARS = 3_000
 CALLER_CHARS = 2_500
 CALLEE_CHARS = 3_500
+MAX_BASES = 10
+MAX_NAMESAKES = 5
+"""More unresolved calls than this have a common name, such as `get`, and nearly all lead elsewhere."""
 
 _NAME = re.compile(r"\w+")
 
@@ -30,13 +33,16 @@ HEADINGS = {
     "possible": "Possible calls (overrides, references, guesses by name)",
     "unresolved": "Unresolved calls of the same name",
 }
+UNRESOLVED = list(HEADINGS).index("unresolved")
 
 
 class Site(NamedTuple):
     """A line that may call a function. These sort into the order in which they are shown."""
 
     outside: bool
+    """Of the product: in a test or a dependency."""
     certainty: int
+    unaudited: bool
     path: str
     line: int
 
@@ -63,8 +69,7 @@ async def investigate_method(context: ToolContext, name: str, path: str | None =
     _show_sources(page, definitions)
 
     page.room = GUARD_CHARS
-    if (owner := definitions[0].parent) and owner.guards:
-        page.say(f"Its {owner.kind} has the guards: {', '.join(owner.guards)}")
+    _show_class(page, definitions[0])
     edges = _callees(context.workspace, definitions)
     modifiers = [edge.callee for edge in edges if edge.kind == "modifier" and edge.certainty == "resolved"]
     guards = list(dict.fromkeys([*modifiers, *_wrappers(context.workspace, definitions[0])]))
@@ -73,7 +78,9 @@ async def investigate_method(context: ToolContext, name: str, path: str | None =
     page.room = CALLER_CHARS
     sites = _sites(context.workspace, definitions)
     # Tests call a function most often, and say least about who can reach it.
-    limit = sum(not site.outside for site in sites) or 3
+    inside = [site for site in sites if not site.outside]
+    namesakes = sum(site.certainty == UNRESOLVED for site in inside)
+    limit = len(inside) - namesakes * (namesakes > MAX_NAMESAKES or bool(definitions[0].entry)) if inside else 3
     _show_callers(page, "Callers", definitions[0].name, sites, context_lines=2, limit=limit)
 
     page.room = CALLEE_CHARS
@@ -131,6 +138,22 @@ def _show_sources(page: Page, definitions: Sequence[Definition], label: str = ""
             page.say(f"[Go on with read_file: start_line={line}, end_line={end}]")
 
 
+def _show_class(page: Page, function: Definition) -> None:
+    """A view's route and checks often stand in its class, or in a base."""
+    index, owner = page.context.workspace.index, function.parent
+    if owner and owner.guards:
+        page.say(f"Its {owner.kind} has the guards: {', '.join(owner.guards)}")
+    if not (owner and owner.is_class and function.entry):
+        return
+    if owner.kind == "class":
+        page.say(f"Its class: {signature(owner)}{f' [{owner.entry}]' if owner.entry else ''}")
+        for base in index.lineage(owner)[1:MAX_BASES]:
+            page.say(f" {signature(base)} ({base.path}:{base.line})")
+    known = {*index.guards(function._replace(parent=None)), *owner.guards}
+    if inherited := [guard for guard in index.guards(function) if guard not in known]:
+        page.say(f"From its classes it has the guards: {'; '.join(inherited)}")
+
+
 def _wrappers(workspace: Workspace, definition: Definition) -> list[Definition]:
     """The project's own decorators and middleware around a function. The code that applies them lies outside it."""
     index = workspace.index
@@ -153,11 +176,11 @@ def _wrappers(workspace: Workspace, definition: Definition) -> list[Definition]:
 
 
 def _sites(workspace: Workspace, definitions: Sequence[Definition]) -> list[Site]:
-    index, ranks = workspace.index, list(HEADINGS)
+    snapshot, index, ranks = workspace.snapshot, workspace.index, list(HEADINGS)
     calls = [(edge.certainty, edge.caller.path, edge.line) for d in definitions for edge in index.callers(d)]
     unresolved = [("unresolved", site.path, site.line) for site in index.unresolved_calls(definitions[0].name)]
     sites = sorted(
-        Site(not is_audited(workspace.snapshot, path), ranks.index(certainty), path, line)
+        Site(not is_product(snapshot, path), ranks.index(certainty), not is_audited(snapshot, path), path, line)
         for certainty, path, line in [*calls, *unresolved]
     )
     surest: dict[tuple[str, int], Site] = {}

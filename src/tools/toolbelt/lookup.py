@@ -5,12 +5,14 @@ from collections.abc import Sequence
 
 from ...codebase.index import Definition
 from ...codebase.repository import Snapshot, Standing
+from ...codebase.repository.kinds import Kind
 from ...codebase.workspace import Workspace
 from ...common.errors import ToolError
 from .page import remark
 
 MAX_CANDIDATES = 25
 
+_PRODUCT = frozenset(kind.reason for kind in (Kind.SOURCE, Kind.UNSELECTED, Kind.UNCHANGED, Kind.GENERATED))
 _PLACE = re.compile(r"(.+):(\d{1,9})(?:-\d+)?")
 
 
@@ -29,6 +31,10 @@ def look_up(workspace: Workspace, name: str, path: str | None) -> list[Definitio
     found = [d for d in found if d.is_function or d.is_class] or found
     classes = {d for d in found if d.is_class}
     found = [d for d in found if not (d.kind == "constructor" and d.parent in classes)]
+    implemented = [d for d in found if not _only_declares(workspace.snapshot, d)]
+    if 0 < len(implemented) < len(found):
+        # An interface is no rival to what implements it, and nor is a test's stand-in.
+        found = [d for d in implemented if is_product(workspace.snapshot, d.path)] or implemented
     if len({(d.path, d.qualified) for d in found}) > 1:
         message = f"{name} is ambiguous. Give a qualified `name`, or one of these as `path`:"
         raise _candidates(workspace.snapshot, message, found)
@@ -38,6 +44,21 @@ def look_up(workspace: Workspace, name: str, path: str | None) -> list[Definitio
 def is_audited(snapshot: Snapshot, path: str) -> bool:
     source = snapshot.sources.get(path)
     return source is not None and source.standing is Standing.IN_SCOPE
+
+
+def is_product(snapshot: Snapshot, path: str) -> bool:
+    """Whether a file is part of what the project runs, though a narrower scope or a diff may leave it unaudited."""
+    source = snapshot.sources.get(path)
+    return source is not None and source.reason in _PRODUCT
+
+
+def _only_declares(snapshot: Snapshot, definition: Definition) -> bool:
+    owner = definition if definition.is_class else definition.parent
+    if owner and (owner.kind == "interface" or re.search(r"[(, .]Protocol\b", owner.signature)):
+        return True
+    lines = snapshot.source(definition.path).lines[definition.line - 1 : definition.end_line]
+    has_no_body = bool(lines) and lines[-1].rstrip().endswith(";") and not re.search(r"\{|=>", "".join(lines))
+    return definition.is_function and (has_no_body or any("abstractmethod" in guard for guard in definition.guards))
 
 
 def _in_place(snapshot: Snapshot, definitions: Sequence[Definition], name: str, path: str) -> list[Definition]:

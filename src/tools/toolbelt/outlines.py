@@ -87,7 +87,7 @@ async def get_skeleton(context: ToolContext, path: str, offset: Offset = None) -
 def facts(definition: Definition) -> str:
     """What the index knows of a definition that its signature does not say, with a space in front."""
     # Of a public function, the signature says why it is an entry point.
-    why = "" if definition.entry == f"{definition.visibility} function" else f": {definition.entry}"
+    why = "" if definition.entry.endswith(" function") else f": {definition.entry}"
     known = {
         "guards": [guard for guard in definition.guards if guard not in definition.signature + why],
         "writes": definition.writes,

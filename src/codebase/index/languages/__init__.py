@@ -14,6 +14,7 @@ LANGUAGES: dict[str, tuple[str, ...]] = {
     "go": ("go",),
     "java": ("java",),
     "javascript": ("javascript", "jsx"),
+    "move": ("move",),
     "php": ("php",),
     "python": ("python",),
     "ruby": ("ruby",),

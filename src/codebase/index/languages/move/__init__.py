@@ -1,0 +1,6 @@
+"""Move, as Aptos and Sui write it."""
+
+from .reader import MoveReader
+from .resolver import MoveResolver
+
+READER, RESOLVER = MoveReader, MoveResolver
