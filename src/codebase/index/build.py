@@ -60,7 +60,7 @@ def _graph_of(snapshot: "Snapshot") -> Graph:
 
 
 def _is_code(source: "Source") -> bool:
-    return language_of(source.path) in LANGUAGES and source.reason != "minified"
+    return language_of(source.path, source.text) in LANGUAGES and source.reason != "minified"
 
 
 def _if_current(cached: bytes, files: Files) -> Graph | None:
@@ -81,11 +81,13 @@ def _read(sources: list["Source"], files: Files, pool: Pool[Facts], graph: Graph
     while sources:
         parsed, sources = pool.parse(sources), []
         for path, facts in parsed.items():
-            kind = load(language_of(path) or "").RESOLVER
+            kind = load(language_of(path, files.text(path)) or "").RESOLVER
             resolver = resolvers.get(kind) or resolvers.setdefault(kind, kind(files))
             imports = {specifier: resolver.locate(specifier, path) for specifier in facts[3]}
             file = File(path, facts, imports, dependency=path not in files.paths)
             read.setdefault(resolver, []).append(file)
+            if facts[4] and not file.dependency:
+                graph.unparsed[path] = f"only in part, as the parser does not know the syntax at line {facts[4]}"
             if file.dependency:
                 graph.dependencies.append(path)
             elif missing := [specifier for specifier, paths in imports.items() if paths == []]:

@@ -54,8 +54,9 @@ class Outline(NamedTuple):
     """Modules, namespaces and classes all of whose names are visible here."""
 
 
-Facts = tuple[list[tuple[Any, ...]], list[Call], list[Route], list[str]]
-"""A file's outlines, of which the first is the file's own, its calls, its routes and what it imports."""
+Facts = tuple[list[tuple[Any, ...]], list[Call], list[Route], list[str], int]
+"""A file's outlines, of which the first is the file's own, its calls, its routes, what it imports, and the first line
+of which the parser had to skip a part, or 0."""
 
 GLOBAL: Expression = ("global",)
 """The namespace whose `shared` key is empty."""

@@ -28,7 +28,7 @@ class Index:
 
     def __init__(self, graph: Graph, snapshot: "Snapshot") -> None:
         self.unparsed: Mapping[str, str] = graph.unparsed
-        """The files that a parser failed on, each with the reason. They have no definitions."""
+        """The files that a parser failed on, each with the reason. Their definitions are missing, all or some."""
         missing = (graph.unresolved_imports.get(source.path, ()) for source in snapshot.in_scope)
         self.unresolved_imports = sorted({name for names in missing for name in names})
         """What the files in scope import but the repository lacks, as written."""

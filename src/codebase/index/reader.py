@@ -44,6 +44,16 @@ def child(node: "Node | None", *kinds: str) -> "Node | None":
     return next(iter(children(node, *kinds)), None)
 
 
+def _first_skipped_line(root: "Node") -> int:
+    """A token that is only missing does not count: the parser supplies it, and loses nothing."""
+    pending = [root]
+    while pending:
+        if (node := pending.pop()).is_error:
+            return node.start_point[0] + 1
+        pending += [inner for inner in reversed(node.children) if inner.has_error] if node.has_error else ()
+    return 0
+
+
 class Reader:
     """For each capture `@name` of the language's query, in source order, the method `on_name` gets the node.
 
@@ -81,7 +91,8 @@ class Reader:
             while start >= self._ends[self.scope]:
                 self.scope = self.outlines[self.scope].parent
             handler(node)
-        return [tuple(outline) for outline in self.outlines], self._calls, self._routes, list(self._imports)
+        outlines = [tuple(outline) for outline in self.outlines]
+        return outlines, self._calls, self._routes, list(self._imports), _first_skipped_line(root)
 
     def begin(self, root: "Node") -> None:
         """Called before the first capture."""

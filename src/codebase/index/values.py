@@ -16,7 +16,7 @@ class File:
         self.path = path
         self.imports = imports
         self.dependency = dependency
-        outlines, self.calls, self.routes, _ = facts
+        outlines, self.calls, self.routes, *_ = facts
         self.scopes: list[Scope] = []
         for outline in outlines:
             self.scopes.append(Scope(self, Outline._make(outline)))
@@ -25,7 +25,7 @@ class File:
     @classmethod
     def empty(cls, path: str) -> "File":
         outline = Outline("module", "", -1, 0, (1, 1, 1), "", (), "", "", None, None, [], [], {}, [])
-        return cls(path, ([outline], [], [], []), {}, dependency=False)
+        return cls(path, ([outline], [], [], [], 0), {}, dependency=False)
 
 
 class Scope:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from .process import PACKAGE, library_folders
+from .process import library_folders
 
 MAX_BYTES = 512 << 20
 _USED_BYTES = (
@@ -68,12 +68,11 @@ class Cache:
 
 @cache
 def _version_of(module: str) -> bytes:
-    """Changes with any file in the module's package or in this one, with a grammar, and with Python."""
+    """Changes with any file of code analysis, whose jobs build on each other, with a grammar, and with Python."""
     version = hashlib.sha256(f"{module} {sys.version}".encode())
-    for folder in PACKAGE.joinpath(*module.split(".")[1:-1]), Path(__file__).parent:
-        for file in sorted(folder.rglob("*.*")):
-            if "__pycache__" not in file.parts and file.is_file():
-                version.update(file.read_bytes())
+    for file in sorted(Path(__file__).parents[1].rglob("*.*")):
+        if "__pycache__" not in file.parts and file.is_file():
+            version.update(file.read_bytes())
     wheels = (wheel.name for library in library_folders() for wheel in Path(library).glob("tree_sitter*-info"))
     version.update(repr(sorted(wheels)).encode())
     return version.digest()

@@ -21,7 +21,7 @@ Job = Callable[..., T]
 """A function of (tree, source, path, language) at the top level of a module of laneaudit.
 
 It returns plain data: None, numbers, strings and bytes in tuples, lists, sets and dicts, and no subclass of these.
-It depends on nothing but its arguments and the files of its own package, as its result is cached.
+It depends on nothing but its arguments and the files of `codebase`, as its result is cached.
 The `__init__` of its package is not run in the worker.
 """
 
@@ -60,7 +60,7 @@ class Pool(Generic[T]):
     def parse(self, sources: Iterable["Source"], arguments: Mapping[str, object] | None = None) -> dict[str, T]:
         tasks = []
         for source in sources:
-            if language_of(source.path):
+            if language_of(source.path, source.text):
                 more = (arguments[source.path],) if arguments and source.path in arguments else ()
                 tasks.append(_Task(self._cache.key(self._job[1], source.path, source.digest, repr(more)), source, more))
         replies = self._cache.read(task.key for task in tasks)

@@ -17,11 +17,12 @@ from .worker import receive, send
 PACKAGE = Path(__file__).parents[2]
 
 # The packages above the job are entered without running their `__init__`, which may import what a worker never needs.
+# So is the index's, whose readers any job may use.
 _BOOTSTRAP = """
 import sys
 folder, worker, module, function, *libraries = sys.argv[1:]
 sys.path += libraries
-for job in worker, module:
+for job in worker, module, "laneaudit.codebase.index.job":
     parts = job.split(".")
     for depth in range(1, len(parts)):
         name = ".".join(parts[:depth])

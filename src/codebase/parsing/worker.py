@@ -38,7 +38,7 @@ def serve(module: str, function: str) -> None:
         send(replies, b"ready")
         while batch := receive(requests):
             for path, text, *arguments in marshal.loads(batch):
-                language = language_of(path)
+                language = language_of(path, text)
                 parser = parser_for(language)
                 source = text.encode(errors="replace")
                 _limit_time(BASE_CPU_S + CPU_S_PER_MB * len(source) / 1e6)

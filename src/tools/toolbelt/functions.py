@@ -218,7 +218,7 @@ def _show_callers(
         outside = " outside the scope" * rest[0].outside
         page.say(f"[{len(rest)} more{outside}: get_callers with offset={position}]")
     if unparsed := workspace.index.unparsed:
-        page.say(f"[{counted(len(unparsed), 'file')} could not be parsed; search_code covers any calls there]")
+        page.say(f"[{counted(len(unparsed), 'file')} could not be parsed whole; search_code covers any calls there]")
 
 
 def _callees(workspace: Workspace, definitions: Sequence[Definition]) -> list[Edge]:

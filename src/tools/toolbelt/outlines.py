@@ -80,7 +80,7 @@ async def get_skeleton(context: ToolContext, path: str, offset: Offset = None) -
     if outline := _outline(index, source):
         page.each(_rows(outline), page.say, offset)
     else:
-        page.say(f"It has no {'definitions' if language_of(source.path) else 'parser'}: use read_file.")
+        page.say(f"It has no {'definitions' if language_of(source.path, source.text) else 'parser'}: use read_file.")
     return str(page)
 
 
@@ -121,7 +121,7 @@ def _module(snapshot: Snapshot, module: str) -> tuple[str, list[Source]]:
 
 
 def _heading(index: Index, source: Source) -> str:
-    failure = "; it could not be parsed" if source.path in index.unparsed else ""
+    failure = "; it could not be parsed whole" if source.path in index.unparsed else ""
     return f"File {source.path}, {counted(source.line_count, 'line')}{standing(source)}{failure}"
 
 

@@ -142,7 +142,7 @@ def test_broken_code_is_indexed_as_far_as_it_goes(index_of, random):
 
     index = index_of(files)
 
-    assert index.unparsed == {}
+    assert all(reason.startswith("only in part") for reason in index.unparsed.values())
     for path, code in files.items():
         for d in index.definitions(path):
             assert 1 <= d.start_line <= d.line <= d.end_line <= code.count("\n") + 1

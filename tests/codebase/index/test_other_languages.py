@@ -32,7 +32,7 @@ def test_broken_code_never_fails_the_analysis_and_definitions_stay_inside_their_
 
     index = index_of(files)
 
-    assert not index.unparsed
+    assert all(reason.startswith("only in part") for reason in index.unparsed.values())
     assert {path.rpartition(".")[2] for path in files if index.functions(path)} == set(SAMPLES)
     for path, code in files.items():
         assert all(1 <= d.start_line <= d.line <= d.end_line <= code.count("\n") + 1 for d in index.definitions(path))

@@ -79,3 +79,35 @@ def test_concurrent_runs_share_the_cache(make_repo, cache_file):
 
     with ThreadPoolExecutor(4) as threads:
         assert [len(index.edges) for index in threads.map(build_index, [snapshot] * 4)] == [1] * 4
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "language"),
+    [
+        ("bin/deploy", "#!/usr/bin/env python3\n", "python"),
+        ("form.cgi", "#! /usr/bin/python3.12 -u\n", "python"),
+        ("bin/sync", "#!/usr/bin/env -S uv run --script\n", "python"),
+        ("v1.2/tool", "#!/usr/bin/env -S node --no-warnings\n", "javascript"),
+        ("bin/seed", "#!/usr/bin/env -S npx tsx\n", "typescript"),
+        ("bin/rails", "#!/usr/bin/env ruby\n", "ruby"),
+        ("Rakefile", "", "ruby"),
+        ("artisan", "#!/usr/bin/env php\n<?php\n", "php"),
+        ("shop.profile", "<?php\n", "php"),
+        ("header.inc", "<h1><?= $title ?></h1>\n", "php"),
+        ("macros.inc", "%define SIZE 4\n", None),
+        ("bin/setup", "#!/bin/sh\npython app.py\n", None),
+        ("guide.md", "Start with <?php \n", None),
+    ],
+)
+def test_a_script_is_known_by_how_it_opens(path, text, language):
+    assert language_of(path, text) == language
+
+
+def test_a_file_of_which_the_parser_skipped_a_part_is_named_and_keeps_the_rest(make_repo):
+    files = {"odd.py": "def a(): pass\nx = $ 1\n", "bin/tool": "#!/usr/bin/python3\ndef b(): pass\n"}
+
+    index = build_index(take_snapshot(make_repo(files)))
+
+    assert list(index.unparsed) == ["odd.py"]
+    assert index.unparsed["odd.py"].endswith("line 2")
+    assert [definition.path for name in "ab" for definition in index.find(name)] == ["odd.py", "bin/tool"]

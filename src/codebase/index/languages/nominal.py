@@ -38,7 +38,7 @@ class NominalReader(Reader):
     def read(self, root: Node, captures: dict[str, list[Node]]) -> Facts:
         if (source := self.simplified(root)) == self.source:
             return super().read(root, captures)
-        language = language_of(self.path) or ""
+        language = language_of(self.path, self.source.decode()) or ""
         return read_facts(parser_for(language).parse(source), source, self.path, language)
 
     def simplified(self, root: Node) -> bytes:
