@@ -10,9 +10,9 @@ from .api import (
     run_worker,
 )
 from .codebase.index import Definition, Edge, Index, build_index
-from .codebase.repository import Scope, Snapshot, take_snapshot
+from .codebase.repository import Revision, Scope, Snapshot, take_snapshot
 from .common.errors import LaneauditError, SetupError, StorageError, ToolError
-from .findings import Finding, Location, Severity, Verdict
+from .findings import Finding, Location, Replacement, Severity, Verdict
 from .findings.merge import merge_findings
 from .lanes.entries import ToolCall
 from .lanes.models.pricing import Price
@@ -32,7 +32,7 @@ from .orchestrator.events import (
 )
 from .reports.formats import render
 from .reports.plan import Plan
-from .reports.report import Coverage, LaneReport, Report
+from .reports.report import Coverage, LaneReport, OpenQuestion, Report
 from .tools.context import ToolContext
 from .tools.sandbox import Sandbox, run_command
 from .tools.tool import Tool, tool
@@ -57,11 +57,14 @@ __all__ = [
     "LaneWaiting",
     "LaneauditError",
     "Location",
+    "OpenQuestion",
     "Plan",
     "Policy",
     "Price",
+    "Replacement",
     "Report",
     "ResumeOptions",
+    "Revision",
     "Role",
     "Sandbox",
     "Scope",

@@ -11,13 +11,14 @@ from pathlib import Path
 import anyio
 
 from ..orchestrator.events import AuditStarted, Event
+from ..reports.advice import resume_command
 from ..reports.escapes import one_line
 from ..reports.formats import Format
 from ..reports.report import Report
 from . import logs, signals
 from .exits import Exit, exit_for
 from .logs import log
-from .outcome import advise, resume_command, show
+from .outcome import advise, show
 from .progress import Board, Commentary, is_watched, live_table
 
 Work = Callable[..., Awaitable[Report]]

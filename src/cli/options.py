@@ -48,7 +48,7 @@ FailOn = Annotated[
     Option(case_sensitive=False, help="Exit 1 on a finding this severe or worse, unless rejected or suppressed."),
 ]
 ReportFormat = Annotated[
-    Literal["text", "json", "markdown", "sarif"],
+    Literal["text", "json", "markdown", "markdown-full", "sarif"],
     Option("--format", case_sensitive=False, help="What goes to standard output."),
 ]
 TextOrJson = Annotated[

@@ -1,5 +1,5 @@
 """Findings, and merging those that one fix would cure."""
 
-from .finding import Finding, Location, Origin, Severity, Verdict
+from .finding import Excerpt, Finding, Location, Origin, Replacement, Severity, Verdict
 
-__all__ = ["Finding", "Location", "Origin", "Severity", "Verdict"]
+__all__ = ["Excerpt", "Finding", "Location", "Origin", "Replacement", "Severity", "Verdict"]

@@ -43,6 +43,23 @@ class Location(Record):
     """The qualified name of the enclosing definition."""
 
 
+class Excerpt(Record):
+    """The source around a location. Only the page shows it, since the other formats are shared more widely."""
+
+    path: str
+    start_line: int
+    lines: list[str]
+
+
+class Replacement(Record):
+    """Part of a fix: whole lines of the audited source, both ends included, and the lines that take their place."""
+
+    path: str
+    start_line: int = Field(ge=1)
+    end_line: int = Field(ge=1)
+    lines: list[str]
+
+
 class Origin(NamedTuple):
     """The tool call that reported a finding: the `call`-th, from 0, of that lane's turn."""
 
@@ -63,6 +80,8 @@ class Finding(Record):
     attack_path: str = ""
     impact: str = ""
     recommendation: str = ""
+    replacements: list[Replacement] = Field(default_factory=list)
+    """A patch that fixes it, if there is one. The parts do not overlap."""
     lanes: list[str] = Field(default_factory=list)
     origin: Origin | None = None
     verdict: Verdict = Verdict.UNVERIFIED

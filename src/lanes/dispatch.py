@@ -8,6 +8,7 @@ import anyio
 from ..common.errors import ToolError
 from ..findings import Origin
 from ..tools.context import ToolContext
+from ..tools.evidence import excerpts_around
 from ..tools.tool import Tool
 from .config import LaneConfig
 from .entries import ToolCall, ToolResult
@@ -86,6 +87,7 @@ async def _run(number: int, state: LaneState, config: LaneConfig, tracer: Tracer
             if not error:
                 origin = {"origin": Origin(call.lane, state.turns, number), "lanes": [call.lane]}
                 result.findings = [finding.model_copy(update=origin) for finding in context.effects.findings]
+                result.excerpts = excerpts_around(config.workspace.snapshot, result.findings)
                 result.shown, result.notes = context.effects.shown, context.effects.notes
         tracer.describe_result(span, call, result, error)
     return result

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 from pydantic import JsonValue
 
 from ..common.lines import Lines
-from ..findings import Finding
+from ..findings import Excerpt, Finding
 from .models.interface import ErrorKind, Message, ModelError
 from .models.pricing import Nanos, Usage
 from .spec import Ending
@@ -96,6 +96,7 @@ class ToolResult:
     shown: list[Lines] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    excerpts: list[Excerpt] = field(default_factory=list)
 
 
 class Notice(StrEnum):

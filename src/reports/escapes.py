@@ -2,6 +2,8 @@
 
 import re
 
+from pydantic_core import to_json
+
 from ..common.visible import unbroken, visible
 
 # GitHub obeys `::name` at the start of a line. Known names are broken elsewhere too, in case the line is wrapped.
@@ -32,3 +34,7 @@ def plain_html(page: str) -> str:
 def plain_json(document: str) -> str:
     """Make JSON safe to print, without changing what it decodes to. Only ASCII is looked at."""
     return _LOG_COMMAND.sub(r"\1\\u005b", document).replace("\x7f", r"\u007f")
+
+
+def json_text(document: object, indent: int | None = 2) -> str:
+    return plain_json(to_json(document, indent=indent, ensure_ascii=True).decode()) + "\n"

@@ -5,19 +5,19 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal, get_args
 
-from pydantic_core import to_json
 from rich.console import Console
 
 from ..common.errors import StorageError
 from ..common.files import write_atomically
 from . import wording
-from .escapes import plain_json
-from .markdown import markdown
+from .escapes import json_text
+from .markdown.comment import comment
+from .markdown.document import document
 from .report import Report, Turn
 from .sarif import sarif
 from .terminal.findings import print_report
 
-Format = Literal["text", "json", "markdown", "sarif"]
+Format = Literal["text", "json", "markdown", "markdown-full", "sarif"]
 
 
 def render(report: Report, format: Format) -> str:  # noqa: A002
@@ -29,11 +29,13 @@ def render(report: Report, format: Format) -> str:  # noqa: A002
             return text.getvalue()
         case "json":
             lead = {"complete": report.complete, "summary": [wording.headline(report), *wording.cautions(report)]}
-            return _json(lead | report.model_dump(mode="json"))
+            return json_text(lead | report.model_dump(mode="json"))
         case "markdown":
-            return markdown(report)
+            return comment(report)
+        case "markdown-full":
+            return document(report)
         case "sarif":
-            return _json(sarif(report))
+            return sarif(report)
         case _:
             raise ValueError(f"There is no format {format!r}. Take one of: {', '.join(get_args(Format))}.")
 
@@ -44,13 +46,9 @@ def write_reports(report: Report, folder: Path, turns: Mapping[str, Sequence[Tur
 
     try:
         write_atomically(folder / "report.json", render(report, "json"))
-        write_atomically(folder / "report.md", render(report, "markdown"))
+        write_atomically(folder / "report.md", render(report, "markdown-full"))
         write_atomically(folder / "report.sarif", render(report, "sarif"))
         write_atomically(folder / "report.html", page(report, folder, turns))
     except OSError as error:
         remedy = "Put that right, then run `laneaudit report` on the folder."
         raise StorageError(f"Could not write the reports in {folder}: {error.strerror}. {remedy}") from error
-
-
-def _json(document: object) -> str:
-    return plain_json(to_json(document, indent=2, ensure_ascii=True).decode()) + "\n"

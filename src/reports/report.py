@@ -5,8 +5,9 @@ from pathlib import Path
 
 from pydantic import Field, JsonValue
 
+from ..codebase.repository import Revision
 from ..common.records import Record
-from ..findings import Finding
+from ..findings import Excerpt, Finding
 from ..lanes.spec import Ending, Role
 
 FORMAT_VERSION = 1
@@ -71,6 +72,13 @@ class Coverage(Record):
     unresolved_imports: list[str] = Field(default_factory=list)
 
 
+class OpenQuestion(Record):
+    """Something that a lane could not settle from the code, for a person to follow up."""
+
+    lane: str
+    text: str
+
+
 class Report(Spending):
     """What an audit found, what it read and what it cost. Look at `complete` before you trust an empty list."""
 
@@ -82,6 +90,8 @@ class Report(Spending):
     offline: bool = False
     """The findings are rule matches that no model reviewed."""
     repository: str
+    revision: Revision | None = None
+    """None outside a git checkout."""
     diff: str | None = None
     tier: str
     max_usd: float
@@ -90,6 +100,8 @@ class Report(Spending):
     started_at: datetime
     seconds: float = 0
     trace_id: str = ""
+    threat_map: str = ""
+    """The planner's account of the attackers, assets, entry points and invariants. It is empty if none ran."""
     findings: list[Finding] = Field(default_factory=list)
     """Those in force, most severe first."""
     rejected: list[Finding] = Field(default_factory=list)
@@ -98,6 +110,7 @@ class Report(Spending):
     """Ids in the baseline that a complete reading of their file no longer found."""
     unknown: list[str] = Field(default_factory=list)
     """Ids in the baseline that were not found, by a run that may have missed them."""
+    open_questions: list[OpenQuestion] = Field(default_factory=list)
     coverage: Coverage
     lanes: dict[str, LaneReport] = Field(default_factory=dict)
     stages: dict[Role, Spending] = Field(default_factory=dict)
@@ -112,6 +125,8 @@ class Step(Record):
     arguments: JsonValue
     result: str = ""
     is_error: bool = False
+    excerpts: list[Excerpt] = Field(default_factory=list)
+    """The source around the findings that it reported."""
 
 
 class Turn(Record):

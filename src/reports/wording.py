@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence, Sized
 from typing import TYPE_CHECKING, NamedTuple
 
+from ..codebase.repository import Revision
 from ..common import listing
 from ..findings import Finding, Location, Severity
 from ..lanes.spec import Ending
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from .plan import Plan
 
 OFFLINE = "Offline run: these are rule matches that no model reviewed."
+DIRTY = "with uncommitted changes"
+NO_COMMIT = "None recorded"
 TRACE_HOLES = "trace.jsonl lacks some turns, as after a kill, so their times and tokens are missing here."
 
 
@@ -55,9 +58,21 @@ def headline(report: Report) -> str:
     return f"{status(report)}: {reading(report)}"
 
 
+def revision(audited: Revision) -> str:
+    """Such as "3f2a9c1d07be (main), with uncommitted changes"."""
+    branch = f" ({one_line(audited.branch)})" if audited.branch else ""
+    return audited.commit[:12] + branch + f", {DIRTY}" * audited.dirty
+
+
 def cautions(report: Report) -> list[str]:
     """What a reader must know before trusting the list of findings."""
     lines = [OFFLINE] if report.offline else []
+    unspent = report.max_usd - report.cost_usd - report.unconfirmed_usd
+    if unspent >= 0.01 and any(lane.ending is Ending.OUT_OF_MONEY for lane in report.lanes.values()):
+        lines.append(
+            f"{dollars(unspent)} of the {dollars(report.max_usd)} cap is unspent, because a request is sent only if "
+            "its worst case fits, beside any money that is kept for verifying."
+        )
     if report.usd_to_finish and not report.complete:
         lines.append(f"Finishing would cost about {dollars(report.usd_to_finish)}.")
     return [*map(one_line, report.problems), *lines]
@@ -94,10 +109,21 @@ def gaps(report: Report) -> Iterator[Gap]:
         for path, file in sorted(coverage.files.items(), key=lambda item: item[1].lines_read - item[1].lines)
         if file.lines_read < file.lines
     ]
-    limited = [f"{name} ({lane.reason})" for name, lane in report.lanes.items() if lane.ending is Ending.WRAPPED_UP]
     yield from _serious("file", "with unread lines", unread)
+    yield from other_gaps(report)
+
+
+def other_gaps(report: Report) -> Iterator[Gap]:
+    """All but the unread lines, for a format that lists those in full."""
+    limited = [f"{name} ({lane.reason})" for name, lane in report.lanes.items() if lane.ending is Ending.WRAPPED_UP]
     yield from _serious("lane", "wrapped up at a limit", limited)
-    yield from exclusions(coverage)
+    yield from exclusions(report.coverage)
+
+
+def all_read(report: Report) -> str:
+    """Stands in for an empty list of unread files."""
+    whole = report.coverage.lines and report.coverage.lines_read == report.coverage.lines
+    return f"Every line in scope was {'scanned' if report.offline else 'read'}." if whole else ""
 
 
 def exclusions(scope: "Coverage | Plan") -> Iterator[Gap]:

@@ -13,13 +13,16 @@ from ..codebase.workspace import Workspace
 from ..common.errors import ToolError
 from ..common.lines import Lines
 from ..common.visible import visible
-from ..findings import Location
+from ..findings import Excerpt, Finding, Location
 
 SLACK_LINES = 10
 """How far a quote may stand from the lines that were named."""
 MAX_GAP_LINES = 60
 """How many lines an ellipsis in a quote may stand for."""
 MAX_QUOTE_CHARS = 8_000
+EXCERPT_LINES = 6
+"""How much of the source on each side of a quote is kept with the run."""
+MAX_EXCERPT_LINE_CHARS = 300
 
 _FENCE = re.compile(r"\A\s*```.*\n|\n\s*```\s*\Z|\A\s*`|`\s*\Z")
 _MARGIN = re.compile(r"^(?: *\d+[>+]?(?:[\t|→:]| +[|│]| |$)|[-+][\t ])", re.MULTILINE)
@@ -65,6 +68,18 @@ def locate(
         quote=_text(source, best, quote),
         function=enclosing.qualified if enclosing else None,
     )
+
+
+def excerpts_around(snapshot: Snapshot, findings: Sequence[Finding]) -> list[Excerpt]:
+    excerpts = []
+    for location in (location for finding in findings for location in finding.locations):
+        if source := snapshot.get(location.path):
+            start = max(1, location.start_line - EXCERPT_LINES)
+            lines = source.lines[start - 1 : location.end_line + EXCERPT_LINES]
+            # A line is dropped whole: one that was cut could show half of a secret that is masked elsewhere.
+            kept = [line if len(line) <= MAX_EXCERPT_LINE_CHARS else "..." for line in lines]
+            excerpts.append(Excerpt(path=source.path, start_line=start, lines=kept))
+    return excerpts
 
 
 def identify(location: Location, cwe: str | None, twins_above: int = 0) -> str:

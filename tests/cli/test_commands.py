@@ -52,7 +52,7 @@ def test_report_rebuilds_lost_files_and_prints_each_format(laneaudit, run):
     (run / "report.json").unlink()
 
     assert laneaudit("report", run, "--format", "json").json["findings"] == findings != []
-    assert laneaudit("report", run, "--format", "markdown").out == (run / "report.md").read_text()
+    assert laneaudit("report", run, "--format", "markdown-full").out == (run / "report.md").read_text()
     assert laneaudit("report", run, "--format", "sarif").json["version"] == "2.1.0"
     assert laneaudit("report", run, "--fail-on", "low").code == 1
     assert (run / "report.json").exists()

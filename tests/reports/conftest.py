@@ -4,8 +4,9 @@ from datetime import UTC, datetime
 
 import pytest
 
+from laneaudit import Revision
 from laneaudit.findings import Finding, Location
-from laneaudit.reports.report import Coverage, FileCoverage, LaneReport, Report, Spending, Step, Turn
+from laneaudit.reports.report import Coverage, FileCoverage, LaneReport, OpenQuestion, Report, Spending, Step, Turn
 
 HOSTILE = (
     "</script><script>document.title='owned'</script><img src=https://evil.example/a.png onerror=alert(1)>"
@@ -75,7 +76,9 @@ def report_saying(make_report, make_finding):
             coverage,
             complete=False,
             lanes={text: LaneReport(model=text, ending="wrapped_up", reason=text, summary=text)},
-            **dict.fromkeys(("repository", "diff", "tier", "trace_id"), text),
+            **dict.fromkeys(("repository", "diff", "tier", "trace_id", "threat_map"), text),
+            revision=Revision(commit="0" * 40, branch=text, folder=text),
+            open_questions=[OpenQuestion(lane=text, text=text)],
             **{name: [finding] for name in ("findings", "rejected", "suppressed")},
             **{name: [text] for name in ("problems", "fixed", "unknown")},
         )

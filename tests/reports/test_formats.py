@@ -11,7 +11,7 @@ from laneaudit.reports.report import FileCoverage, LaneReport, Report
 FILES = ["report.html", "report.json", "report.md", "report.sarif"]
 
 
-@pytest.fixture(params=["text", "json", "markdown", "sarif", "html"])
+@pytest.fixture(params=["text", "json", "markdown", "markdown-full", "sarif", "html"])
 def show(request, tmp_path):
     def show(report):
         if request.param != "html":
@@ -46,7 +46,7 @@ def test_only_an_offline_run_says_that_no_model_reviewed_it(show, make_report, o
     assert ("rule matches that no model reviewed" in show(make_report(offline=offline))) is offline
 
 
-@pytest.mark.parametrize("show", ["text", "markdown", "sarif", "html"], indirect=True)
+@pytest.mark.parametrize("show", ["text", "markdown", "markdown-full", "sarif", "html"], indirect=True)
 def test_what_was_left_out_is_counted_and_named(show, make_report):
     coverage = {
         "unparsed": {"deep.py": "the parser crashed"},

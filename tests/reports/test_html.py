@@ -78,11 +78,11 @@ async def test_findings_can_be_filtered_by_text_severity_verdict_and_lane(visit,
 
 async def test_a_finding_shows_highlighted_source_and_its_duplicates(visit, make_report, make_finding):
     finding = make_finding(quote="if name:\n    run('x')", duplicates=[make_finding("Same flaw", line=13)])
-    page = await visit(make_report(findings=[finding]), anchor="#finding-1-1")
+    page = await visit(make_report(findings=[finding]), anchor="#finding-id13")
 
     assert await page.locator(".source .k").first.text_content() == "if"
     assert await page.locator(".source").first.inner_text() == "if name:\n    run('x')\n"
-    await expect(page.locator("#finding-1-1 figcaption")).to_be_visible()
+    await expect(page.locator("#finding-id13 figcaption")).to_be_visible()
 
 
 async def test_a_finding_links_to_the_call_that_reported_it_and_back(
@@ -96,7 +96,7 @@ async def test_a_finding_links_to_the_call_that_reported_it_and_back(
     for words in ("injection \u203a turn 2", "page2.py", "text of 2", "1,200 (80%)", "$0.1250"):
         await expect(page.locator("#inspector")).to_contain_text(words)
     await page.locator("#inspector").get_by_role("link", name="Query").click()
-    await expect(page.locator("#finding-1 summary")).to_be_focused()
+    await expect(page.locator("#finding-id12 summary")).to_be_focused()
 
 
 async def test_the_waterfall_works_by_keyboard_and_by_mouse(visit, make_report, write_trace, tmp_path):
@@ -146,7 +146,7 @@ async def test_the_coverage_map_sizes_files_by_lines_and_leads_to_what_is_unread
 
     assert (await big.bounding_box())["width"] / (await small.bounding_box())["width"] == pytest.approx(3, abs=0.1)
     await small.click()
-    await expect(page.locator("#files tr")).to_have_text(["a/small.pyUnread: refund10050%"])
+    await expect(page.locator("#files tr")).to_have_text(["a/small.pyUnread: refundUnread lines: 51-10010050%"])
 
 
 async def test_cost_is_shown_by_stage_and_by_lane(visit, make_report):
@@ -173,7 +173,7 @@ async def test_hostile_text_stays_text_in_every_section(visit, report_saying, ho
     step = Step(name=hostile, arguments={hostile: hostile}, result=hostile)
     page = await visit(report_saying(hostile), {hostile: [Turn(number=1, text=hostile, steps=[step])]})
 
-    for anchor in ("#finding-1-1", "#coverage", "#cost", "#step-1", "#step-3", "#step-4"):
+    for anchor in ("#findings", "#coverage", "#cost", "#step-1", "#step-3", "#step-4"):
         await page.goto(page.url.partition("#")[0] + anchor)
         section = page.locator("section:visible")
         await expect(section).to_contain_text("<img src=https://evil.example/a.png")

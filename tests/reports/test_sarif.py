@@ -49,7 +49,7 @@ def test_every_result_has_a_rule_with_what_github_needs(make_report, make_findin
         "unclassified": "8.0",
     }
     assert all(rule[key]["text"] for rule in rules.values() for key in ("shortDescription", "fullDescription", "help"))
-    assert len({result["partialFingerprints"]["primaryLocationLineHash"] for result in run["results"]}) == 3
+    assert len({result["partialFingerprints"]["laneaudit/v1"] for result in run["results"]}) == 3
 
 
 def test_an_alert_keeps_its_identity_when_it_is_reworded_moved_or_regraded(make_report, make_finding):

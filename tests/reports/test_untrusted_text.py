@@ -32,11 +32,11 @@ def assert_safe_to_print(output):
     assert not re.search(r"##(vso)?\[", output)
 
 
-def assert_inert(markdown):
+def assert_inert(markdown, ours=()):
     """Returns the headings, which only we may write."""
     blocks = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(markdown, env := {})
     tokens = [*blocks, *(child for block in blocks for child in block.children or ())]
-    live = {"html_block", "html_inline", "image", "link_open", "table_open", "blockquote_open"}
+    live = {"html_block", "html_inline", "image", "link_open", "table_open", "blockquote_open"} - set(ours)
     assert not live & {token.type for token in tokens}
     assert not env.get("references")
     for token in tokens:
@@ -60,7 +60,7 @@ def test_sarif_messages_have_no_html_image_link_or_mention(report_saying, hostil
     [run] = json.loads(render(report_saying(hostile), "sarif"))["runs"]
 
     for item in [*run["results"], *run["invocations"][0]["toolExecutionNotifications"]]:
-        assert assert_inert(item["message"]["text"]) == []
+        assert assert_inert(re.sub(r"\nRelated: \[`[\w.:-]+`\]\(1\)$", "", item["message"]["text"])) == []
 
 
 @quickly
@@ -72,7 +72,19 @@ def test_sarif_messages_have_no_html_image_link_or_mention(report_saying, hostil
 def test_no_text_changes_the_structure_of_the_markdown(report_saying, text):
     markdown = render(report_saying(text), "markdown")
 
-    assert assert_inert(markdown) == ["h2", "h3", "h3", "h3", "h3"]
+    assert assert_inert(markdown) == ["h2", *["h3"] * 5]
+    assert_safe_to_print(markdown)
+
+
+@quickly
+@given(texts)
+@example("a|b")
+@example("`a\\|b`")
+def test_no_text_changes_the_structure_of_the_document(report_saying, text):
+    markdown = render(report_saying(f"{text}x"), "markdown-full")
+
+    headings = assert_inert(markdown, ours=["table_open"])
+    assert headings == assert_inert(render(report_saying("x"), "markdown-full"), ours=["table_open"])
     assert_safe_to_print(markdown)
 
 

@@ -4,6 +4,7 @@ from .changes import Change, Removal
 from .disk import installed_program
 from .globs import matcher
 from .kinds import is_code
+from .revision import Revision, revision_of
 from .scope import Scope
 from .scope_file import read_scope_file
 from .snapshot import Snapshot
@@ -14,6 +15,7 @@ from .text import read_user_file
 __all__ = [
     "Change",
     "Removal",
+    "Revision",
     "Scope",
     "Snapshot",
     "Source",
@@ -23,5 +25,6 @@ __all__ = [
     "matcher",
     "read_scope_file",
     "read_user_file",
+    "revision_of",
     "take_snapshot",
 ]

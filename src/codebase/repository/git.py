@@ -1,9 +1,11 @@
 """The one way that git is run. Only commands that read are used, and nothing that the repository configures can run."""
 
+import hashlib
 import os
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -37,6 +39,11 @@ class Tracked(NamedTuple):
     checked_out: bool = True
     """False for what a sparse checkout leaves out."""
 
+    def holds(self, content: bytes) -> bool:
+        algorithm = "sha1" if len(self.object_id) == 40 else "sha256"
+        blob = b"blob %d\0%b" % (len(content), content)
+        return hashlib.new(algorithm, blob, usedforsecurity=False).hexdigest() == self.object_id
+
 
 @dataclass(frozen=True)
 class Git:
@@ -65,6 +72,18 @@ class Git:
         """The untracked files and folders that the repository's ignore files match."""
         paths = self._query("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
         return {escape(path).removesuffix("/") for path in paths.split(b"\0") if path}
+
+    def head(self) -> tuple[str, str | None]:
+        """The commit that is checked out, and its branch unless HEAD is detached."""
+        commit, ref = escape(self._query("rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--")).split("\n")[:2]
+        return commit, ref.removeprefix("refs/heads/") if ref != "HEAD" else None
+
+    def remote(self, branch: str | None) -> str | None:
+        """The address of the remote that `branch` tracks, else of `origin`, else of any. It may hold a password."""
+        rows = escape(self._query("config", "--list", "-z")).split("\0")
+        config = {key: value for key, _, value in (row.partition("\n") for row in rows)}
+        keys = [f"remote.{config.get(f'branch.{branch}.remote')}.url", "remote.origin.url", *config]
+        return next((config[key] for key in keys if key in config and fnmatchcase(key, "remote.*.url")), None)
 
     def merge_base(self, ref: str) -> str:
         """The commit where HEAD left `ref`."""

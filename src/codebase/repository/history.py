@@ -1,6 +1,5 @@
 """The work tree against the merge base. Git is not asked to compare them, which would run the repository's filters."""
 
-import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -54,6 +53,4 @@ class MergeBase:
     def _is_same(self, path: str) -> bool:
         if (file := self.files.get(path)) is None or (content := read_bytes(self.inventory.root, path)) is None:
             return False
-        algorithm = "sha1" if len(file.object_id) == 40 else "sha256"
-        blob = b"blob %d\0%b" % (len(content), content)
-        return hashlib.new(algorithm, blob, usedforsecurity=False).hexdigest() == file.object_id
+        return file.holds(content)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ...codebase.leads import read_sarif
-from ...codebase.repository import Snapshot, take_snapshot
+from ...codebase.repository import Snapshot, revision_of, take_snapshot
 from ...codebase.workspace import Workspace, workspace_of
 from ...common.errors import SetupError
 from ...common.listing import some
@@ -25,7 +25,8 @@ def prepare(request: AuditRequest, folder: Path | None = None) -> tuple[Workspac
     manifest = ScopeManifest.of(workspace)
     if mute := [lane.name for lane in request.lanes or () if not lane.can_report and not lane.answer]:
         manifest.warnings.append(f"These lanes do not list report_finding, so they can report nothing: {some(mute)}.")
-    return workspace, Started(settings, manifest, plan_lanes(request.lanes, workspace, settings))
+    plan = plan_lanes(request.lanes, workspace, settings)
+    return workspace, Started(settings, manifest, plan, revision=revision_of(snapshot) if folder else None)
 
 
 def reopen_workspace(state: RunState, folder: Path) -> Workspace:

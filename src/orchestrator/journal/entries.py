@@ -5,6 +5,7 @@ Field names are the stored format: changing one needs a migration.
 
 from dataclasses import dataclass
 
+from ...codebase.repository import Revision
 from ...lanes.entries import LaneEntry
 from ...lanes.models.pricing import Nanos
 from ...lanes.spec import Assignment
@@ -37,6 +38,7 @@ class Started:
     preparation_s: float = 0
     """Spent on reading the repository, before there was a journal."""
     placement: RemoteRun | None = None
+    revision: Revision | None = None
     format_version: int = FORMAT_VERSION
 
 

@@ -32,6 +32,7 @@ class RunState:
     def __init__(self, started: Started, time: float) -> None:
         self.settings, self.manifest, self.plan = started.settings, started.inventory, started.plan
         self.traceparent, self.placement = started.traceparent, started.placement
+        self.revision = started.revision
         self.balances = Balances(nanos(started.settings.max_usd))
         self.lanes: dict[str, LaneState] = {}
         self.owners: dict[str, str] = {}

@@ -17,5 +17,6 @@ def turns_in(rows: Iterable[Row]) -> dict[str, list[Turn]]:
             lanes[entry.lane].append(Turn(number=len(lanes[entry.lane]) + 1, text=entry.text, steps=steps))
         elif isinstance(entry, ToolResult):
             steps = lanes[entry.lane][-1].steps
-            steps[entry.call] = steps[entry.call].model_copy(update={"result": entry.text, "is_error": entry.is_error})
+            outcome = {"result": entry.text, "is_error": entry.is_error, "excerpts": entry.excerpts}
+            steps[entry.call] = steps[entry.call].model_copy(update=outcome)
     return dict(lanes)

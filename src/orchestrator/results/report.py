@@ -16,6 +16,7 @@ from ...reports.report import Coverage, LaneReport, Report, Spending
 from ..journal import RunState
 from ..plan.estimates import reading_cost, verification_cost
 from ..plan.forecast import sweep_cost
+from ..stages.map import threat_map
 from ..stages.outcome import merged_findings
 
 _HOW_LANES_FELL_SHORT = {
@@ -46,6 +47,7 @@ def build_report(state: RunState, folder: Path | None = None) -> Report:
         interrupted=bool(state.halted and state.halted.by_user and not state.finished),
         offline=settings.offline,
         repository=settings.repo.name,
+        revision=state.revision,
         diff=settings.scope.diff,
         tier=settings.tier,
         max_usd=settings.max_usd,
@@ -53,6 +55,7 @@ def build_report(state: RunState, folder: Path | None = None) -> Report:
         started_at=datetime.fromtimestamp(state.started_at, UTC),
         seconds=state.seconds,
         trace_id=state.trace_id,
+        threat_map=mapped.summary if (mapped := threat_map(state)) else "",
         findings=findings,
         rejected=[finding for finding in standing if finding.verdict is Verdict.REJECTED],
         suppressed=suppressed,

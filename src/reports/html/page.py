@@ -2,34 +2,43 @@
 
 import base64
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from datetime import UTC
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
+from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
-from markupsafe import Markup
+from markupsafe import Markup, escape
 from pydantic_core import to_json
 
 from ...common.visible import visible
-from ...findings import Severity
-from .. import prose, wording
+from ...findings import Finding, Severity
+from .. import handover, prose, wording
+from ..advice import next_steps
 from ..escapes import one_line, plain_html, plain_json
+from ..permalinks import Permalinks
 from ..report import Report, Turn
 from ..timeline import read_timeline
 from ..weaknesses import weakness
-from .source import highlighted
+from .source import Sources
 from .waterfall import Waterfall
 
 
 def page(report: Report, folder: Path, turns: Mapping[str, Sequence[Turn]]) -> str:
     waterfall = Waterfall(read_timeline(folder, turns), report)
     severities = Counter(finding.severity for finding in report.findings)
+    everything = [*report.findings, *report.rejected, *report.suppressed]
+    excerpts = (each for lane in turns.values() for turn in lane for step in turn.steps for each in step.excerpts)
     html = _template().render(
         report=report,
-        started=f"{report.started_at.astimezone(UTC):%Y-%m-%d %H:%M} UTC",
+        everything=everything,
+        anchor=_Anchors(everything),
+        sources=Sources(excerpts, everything),
+        links=Permalinks(report.revision),
+        next_steps=next_steps(report, folder),
         severities=[(severity, severities[severity]) for severity in Severity],
         gaps=list(wording.gaps(report)),
         waterfall=waterfall,
@@ -37,6 +46,27 @@ def page(report: Report, folder: Path, turns: Mapping[str, Sequence[Turn]]) -> s
         coverage_data=_embedded(_files(report)),
     )
     return plain_html(html)
+
+
+class _Anchors:
+    """A finding's anchor is its id, so that a link still holds after a resume, even if the finding is merged."""
+
+    def __init__(self, findings: Sequence[Finding]) -> None:
+        seen = Counter[str]()
+        self._names: dict[int, str] = {}
+        duplicates = [duplicate for finding in findings for duplicate in finding.duplicates]
+        for finding in (*findings, *duplicates):
+            name = f"finding-{quote(finding.id, safe='', errors='replace')}"
+            self._names.setdefault(id(finding), f"{name}.{seen[name]}" if seen[name] else name)
+            seen[name] += 1
+
+    def __call__(self, finding: Finding) -> str:
+        return self._names[id(finding)]
+
+
+def _breakable(path: str) -> Markup:
+    """On a narrow page, a path breaks after a slash rather than inside a name."""
+    return Markup(re.sub(r"(?<=\w/)", "<wbr>", escape(visible(path))))
 
 
 def _files(report: Report) -> list[dict[str, object]]:
@@ -79,12 +109,12 @@ def _template() -> Template:
         wording=wording,
         prose=prose,
         weakness=weakness,
-        highlighted=highlighted,
+        handover=handover,
         style=style,
         script=script,
         policy=Markup(policy),
     )
-    environment.filters.update(one_line=one_line, grouped="{:,}".format, percent="{:.0%}".format)
+    environment.filters.update(one_line=one_line, breakable=_breakable, grouped="{:,}".format, percent="{:.0%}".format)
     return environment.get_template("page.jinja")
 
 

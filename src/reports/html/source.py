@@ -1,7 +1,11 @@
-"""Quoted source, highlighted line by line."""
+"""Quoted source among its neighbours, highlighted line by line."""
 
+from collections.abc import Iterable
 from functools import cache
+from itertools import chain, takewhile
 from pathlib import PurePosixPath
+from textwrap import dedent
+from typing import NamedTuple
 
 from markupsafe import Markup
 from pygments import highlight
@@ -10,11 +14,12 @@ from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 
 from ...common.visible import visible
-from ...findings import Location
-from ..wording import clip, quoted
+from ...findings import Excerpt, Finding, Location
+from ..wording import clip
 
 # Lexers are backtracking regular expressions, so the repository gets a choice of few, and they get little text.
 _MAX_CHARS = 4_000
+_NEIGHBOUR_CHARS = 300
 _SUFFIXES = {
     "bash": "sh bash",
     "c": "c h",
@@ -36,12 +41,57 @@ _SUFFIXES = {
 _LANGUAGES = {f".{suffix}": language for language, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 
 
-def highlighted(location: Location) -> list[tuple[int, Markup]]:
-    """The lines of the quote, each with its number."""
-    text = visible(clip(quoted(location), _MAX_CHARS))
-    language = _LANGUAGES.get(PurePosixPath(location.path).suffix.lower(), "text")
-    lines = highlight(text, _lexer(language), _formatter()).removesuffix("\n").split("\n")
-    return list(enumerate(map(Markup, lines), location.start_line))
+class SourceLine(NamedTuple):
+    number: int
+    html: Markup
+    distance: int
+    """From the quoted lines, which are at 0."""
+
+
+class Sources:
+    """The lines of source that the run kept, from which each location is shown among its neighbours."""
+
+    def __init__(self, excerpts: Iterable[Excerpt], findings: Iterable[Finding]) -> None:
+        self._lines = {
+            (excerpt.path, number): line
+            for excerpt in excerpts
+            for number, line in enumerate(excerpt.lines, excerpt.start_line)
+        }
+        # A line is shown as the report quotes it, also beside another finding.
+        for finding in findings:
+            for location in chain.from_iterable(each.locations for each in (finding, *finding.duplicates)):
+                quoted = location.quote.split("\n") if location.quote else []
+                for number, line in enumerate(quoted, location.start_line):
+                    if (location.path, number) in self._lines:
+                        self._lines[location.path, number] = line
+
+    def around(self, location: Location, reach: int) -> list[SourceLine]:
+        """The quote, with up to `reach` lines on each side."""
+        start, quote = location.start_line, clip((location.quote or "").rstrip(), _MAX_CHARS).split("\n")
+        end = start + len(quote) - 1
+        before = self._neighbours(location.path, range(start - 1, start - reach - 1, -1))[::-1]
+        after = self._neighbours(location.path, range(end + 1, end + reach + 1)) if end == location.end_line else []
+        lines = dedent(visible("\n".join([*before, *quote, *after]))).split("\n")
+        # Apart, since the lines before may begin inside a string and would then miscolour the rest.
+        parts = lines[: len(before)], lines[len(before) :]
+        coloured = [line for part in parts if part for line in _highlighted(location.path, part)]
+        return [
+            SourceLine(number, line, max(0, start - number, number - end))
+            for number, line in enumerate(coloured, start - len(before))
+        ]
+
+    def _neighbours(self, path: str, numbers: range) -> list[str]:
+        known = takewhile(lambda number: (path, number) in self._lines, numbers)
+        lines = [clip(self._lines[path, number], _NEIGHBOUR_CHARS) for number in known]
+        while lines and not lines[-1].strip():
+            lines.pop()
+        return lines
+
+
+def _highlighted(path: str, lines: list[str]) -> list[Markup]:
+    language = _LANGUAGES.get(PurePosixPath(path).suffix.lower(), "text")
+    html = highlight("".join(f"{line}\n" for line in lines), _lexer(language), _formatter())
+    return list(map(Markup, html.removesuffix("\n").split("\n")))
 
 
 @cache

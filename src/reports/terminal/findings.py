@@ -31,10 +31,16 @@ def print_report(report: Report, console: Console) -> None:
 
 def _report(report: Report, width: int) -> Iterator[Line]:
     yield from _status(report, width)
+    if report.revision:
+        yield [(f"Commit {wording.revision(report.revision)}", "dim")]
     for finding in report.findings:
         yield BLANK
         yield from _finding(finding, width)
     yield from _dismissed(report, width)
+    if report.open_questions:
+        yield from (BLANK, [("Open questions", "bold")])
+    for question in report.open_questions:
+        yield from wrapped(f"{question.text} ({one_line(question.lane)})", width, "  - ")
     yield from left_out(list(wording.gaps(report)), width)
     yield BLANK
     if report.findings:

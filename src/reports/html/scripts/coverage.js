@@ -7,15 +7,19 @@ sections.coverage = () => {
   function fileRow(file) {
     const unread = file.unread.map(([start, end]) => bar("unread", (start - 1) / file.lines, end / file.lines));
     const strip = element("div", "strip read", ...unread);
-    strip.title = unread.length ? `Unread lines: ${file.unread.map((lines) => lines.join("-")).join(", ")}` : "All read";
+    const ranges = file.unread.map(([start, end]) => (end > start ? `${start}-${end}` : start)).join(", ");
     const functions = file.unreadFunctions && element("small", "", `Unread: ${file.unreadFunctions}`);
-    const figures = [grouped(file.lines), share(file), file.findings && grouped(file.findings)];
+    const figures = [grouped(file.lines), share(file), file.findings && link(`#${fileAnchor(file.path)}`, grouped(file.findings))];
     return element(
       "tr",
       "",
-      element("td", "", element("code", "", file.path), functions),
-      element("td", "", strip),
-      ...figures.map((figure) => element("td", "number", figure)),
+      element("th", "", element("code", "", ...file.path.split(/(?<=\/)/).flatMap((part) => [part, element("wbr")])), functions),
+      element("td", "wide", strip, ranges && element("small", "", `Unread lines: ${ranges}`)),
+      ...figures.map((figure, column) => {
+        const cell = element("td", "number", figure);
+        cell.dataset.label = ["Lines", "Read", "Findings"][column];
+        return cell;
+      }),
     );
   }
 
@@ -73,7 +77,7 @@ sections.coverage = () => {
 
   function box(kind, entry, [x, y, width, height]) {
     const roomy = width > 44 && height > (entry.findings ? 38 : 22);
-    const badge = kind === "tile" && entry.findings && element("b", "badge", grouped(entry.findings));
+    const badge = kind === "tile" && entry.findings && element("b", "badge flaw", grouped(entry.findings));
     const node = element("div", entry.findings ? `${kind} flawed` : kind, roomy && entry.name, roomy && badge);
     const pixels = (length) => `${Math.max(1, length)}px`;
     Object.assign(node.style, { left: pixels(x + 1), top: pixels(y + 1), width: pixels(width - 2), height: pixels(height - 2) });
@@ -89,12 +93,11 @@ sections.coverage = () => {
 
   byId("path").oninput = () => listFiles();
   byId("more-files").onclick = () => listFiles(limit * 4);
-  listFiles();
 
   const map = byId("map");
   const root = folderTree();
-  if (!root.entries.size) return;
-  new ResizeObserver(() => {
-    if (map.clientWidth) map.replaceChildren(...draw(root, [0, 0, map.clientWidth, map.clientHeight]));
-  }).observe(map);
+  const drawMap = () => map.clientWidth && map.replaceChildren(...draw(root, [0, 0, map.clientWidth, map.clientHeight]));
+  if (root.entries.size) new ResizeObserver(drawMap).observe(map);
+
+  return { refresh: listFiles, save: () => limit, restore: listFiles };
 };

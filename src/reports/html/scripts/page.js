@@ -21,29 +21,27 @@ function bar(className, start, end) {
   return node;
 }
 
-/** By section id, a function that sets the section up on first sight. It may return one that opens an anchor there. */
-const sections = {};
-const openers = new Map();
+const fileAnchor = (path) => `file-${encodeURIComponent(path).replaceAll("'", "%27")}`;
 
-function route() {
-  const anchor = location.hash.slice(1);
-  const shown = anchor.startsWith("step-") ? "trace" : (byId(anchor)?.closest("section")?.id ?? "findings");
-  for (const section of all("main > section")) section.hidden = section.id !== shown;
-  for (const tab of all("nav a")) tab.ariaCurrent = tab.hash === `#${shown}` ? "page" : null;
-  if (!openers.has(shown)) openers.set(shown, sections[shown]?.());
-  if (anchor && anchor !== shown) openers.get(shown)?.(anchor);
-}
+/**
+ * By section id, a function that sets the section up on first sight. It may return any of `open(anchor)`,
+ * `refresh()` to obey its controls, `save()`, and `restore(saved)`.
+ */
+const sections = {};
 
 document.documentElement.classList.add("live");
-addEventListener("DOMContentLoaded", route);
-addEventListener("hashchange", route);
 addEventListener("keydown", (event) => {
   const search = document.querySelector("section:not([hidden]) [type=search]");
   if (event.key !== "/" || !search || event.target === search) return;
   event.preventDefault();
   search.focus();
 });
-addEventListener("beforeprint", () => all("details").forEach((details) => (details.open = true)));
+// For browsers whose style sheets cannot unfold them.
+addEventListener("beforeprint", () => {
+  const folded = CSS.supports("selector(::details-content)") ? [] : all("details:not([open])");
+  for (const details of folded) details.open = true;
+  addEventListener("afterprint", () => folded.forEach((details) => (details.open = false)), { once: true });
+});
 
 byId("theme").onclick = () => {
   const { style } = document.documentElement;

@@ -15,12 +15,17 @@ sections.trace = () => {
       const depth = DEPTHS[kind];
       const parent = ancestors[depth - 1];
       const words = { text: texts[text], args: texts[args], result: texts[result] };
-      const step = { index, kind, name, start, seconds, error, bill, note, ...words, depth, parent, children: [], findings: [] };
+      const step = { index, kind, name, start, seconds, error, bill, note, ...words, depth, parent, children: [], findings: [], failures: 0 };
       parent?.children.push(step);
       return (ancestors[depth] = step);
     });
     for (const card of all(".finding:not([data-row=''])")) {
       for (let step = steps[card.dataset.row]; step; step = step.parent) step.findings.push(card);
+    }
+    // From the last, so that a step counts its own error only when no step inside it explains that.
+    for (const step of steps.toReversed()) {
+      step.failures ||= Number(Boolean(step.error));
+      if (step.parent) step.parent.failures += step.failures;
     }
     return steps;
   }
@@ -28,7 +33,7 @@ sections.trace = () => {
   function relist() {
     const walk = (step) => {
       listed.push(step);
-      if (step.open) step.children.forEach(walk);
+      if (step.open) step.children.filter((child) => child.failures || !byId("only-failed").checked).forEach(walk);
     };
     listed = [];
     walk(audit);
@@ -42,6 +47,8 @@ sections.trace = () => {
     byId("steps").replaceChildren(...rows.map((step, offset) => row(step, first + offset)));
   }
 
+  const badge = (tone, text, title) => Object.assign(element("b", `badge ${tone}`, text), { title, role: "img", ariaLabel: title });
+
   function row(step, position) {
     const tools = step.kind === "turn" && [...new Set(step.children.filter((call) => call.kind === "tool").map((call) => call.name))];
     const label = element(
@@ -50,7 +57,8 @@ sections.trace = () => {
       element("i", "twist"),
       element("span", step.error && "failed", step.name),
       tools && element("small", "", tools.join(", ")),
-      step.findings.length && element("b", "badge", grouped(step.findings.length)),
+      step.failures && badge("error", step.children.length ? `✕ ${grouped(step.failures)}` : "✕", `${grouped(step.failures)} failed`),
+      step.findings.length && badge("flaw", grouped(step.findings.length), `${grouped(step.findings.length)} reported`),
     );
     const figures = [duration(step.seconds), step.bill && dollars(step.bill[4])];
     const node = element("div", "step", label, track(step), ...figures.map((figure) => element("small", "", figure)));
@@ -141,20 +149,38 @@ sections.trace = () => {
     select(open ? selected : audit);
   };
 
+  byId("only-failed").oninput = ({ target }) => {
+    for (const step of steps) step.open ||= target.checked && step.failures > 0;
+    relist();
+    select(listed.includes(selected) ? selected : audit);
+  };
+
   audit.open = true;
   relist();
   zoom(audit);
   new ResizeObserver(paint).observe(viewport);
 
-  return (anchor) => {
+  function open(anchor) {
     const step = steps[anchor.slice("step-".length)];
     if (!step?.kind) return;
+    byId("only-failed").checked = false;
     for (let node = step; node; node = node.parent) node.open = true;
     relist();
     viewport.scrollTop = (listed.indexOf(step) - 6) * ROW_PX;
     selected = step;
     zoom(audit);
-    scrollTo(0, 0);
     viewport.focus();
-  };
+  }
+
+  const save = () => ({ open: steps.filter((step) => step.open).map((step) => step.index), index: selected.index, top: viewport.scrollTop });
+
+  function restore({ open, index, top }) {
+    const opened = new Set(open);
+    for (const step of steps) step.open = opened.has(step.index);
+    relist();
+    viewport.scrollTop = top;
+    select(listed.includes(steps[index]) ? steps[index] : audit);
+  }
+
+  return { open, save, restore };
 };

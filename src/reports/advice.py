@@ -1,0 +1,41 @@
+"""How to go on from an incomplete audit."""
+
+import math
+import shlex
+from pathlib import Path
+from typing import NamedTuple
+
+from ..lanes.spec import Ending
+from .report import Report
+
+
+class Advice(NamedTuple):
+    text: str
+    command: str = ""
+
+
+def next_steps(report: Report, folder: Path, fail_on: str | None = None) -> list[Advice]:
+    if report.complete:
+        return []
+    steps = []
+    endings = {lane.ending for lane in report.lanes.values() if not lane.ending.complete}
+    if Ending.REFUSED in endings:
+        steps.append(Advice("A refused lane is not tried again. Audit its part anew, with another focus or --model."))
+    # A cap that is too low need not stop any lane: it may have kept part of the scope out of the plan.
+    cut_short = report.interrupted or bool(endings - {Ending.REFUSED})
+    if cut_short and Ending.OUT_OF_MONEY not in endings:
+        steps.append(Advice("To go on:", resume_command(folder, fail_on)))
+    elif cut_short or report.usd_to_finish or not endings:
+        steps.append(Advice("To go on with a higher cap:", resume_command(folder, fail_on, _next_cap(report))))
+    return steps
+
+
+def resume_command(folder: Path, fail_on: str | None, max_usd: int | None = None) -> str:
+    """The gate is not stored with the run, so it is given again."""
+    cap, gate = f" --max-usd {max_usd}" if max_usd else "", f" --fail-on {fail_on}" if fail_on else ""
+    return f"laneaudit resume {shlex.quote(str(folder))}{cap}{gate}"
+
+
+def _next_cap(report: Report) -> int:
+    """Whole dollars, and one to spare: a request is sent only while its worst case still fits."""
+    return math.ceil(report.max_usd + (report.usd_to_finish or report.max_usd)) + 1

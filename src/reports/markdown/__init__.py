@@ -1,0 +1,1 @@
+"""Markdown: the whole report as a document, and a short form that fits a comment."""
