@@ -8,6 +8,7 @@ from .api import (
     run_audit_sync,
     run_lane,
     run_worker,
+    start_agent_audit,
 )
 from .codebase.index import Definition, Edge, Index, build_index
 from .codebase.repository import Revision, Scope, Snapshot, take_snapshot
@@ -17,8 +18,10 @@ from .findings.merge import merge_findings
 from .lanes.entries import ToolCall
 from .lanes.models.pricing import Price
 from .lanes.spec import Budget, Ending, Lane, Role
+from .orchestrator.backends.agent.lane import Outcome
+from .orchestrator.backends.agent.run import AgentRun, AgentStatus, Claim
 from .orchestrator.config.lanes_file import read_lanes
-from .orchestrator.config.options import AuditOptions, ResumeOptions, WorkerOptions
+from .orchestrator.config.options import AgentOptions, AuditOptions, ResumeOptions, WorkerOptions
 from .orchestrator.config.policy import Policy
 from .orchestrator.events import (
     AuditStarted,
@@ -38,9 +41,13 @@ from .tools.sandbox import Sandbox, run_command
 from .tools.tool import Tool, tool
 
 __all__ = [
+    "AgentOptions",
+    "AgentRun",
+    "AgentStatus",
     "AuditOptions",
     "AuditStarted",
     "Budget",
+    "Claim",
     "Coverage",
     "Definition",
     "Edge",
@@ -58,6 +65,7 @@ __all__ = [
     "LaneauditError",
     "Location",
     "OpenQuestion",
+    "Outcome",
     "Plan",
     "Policy",
     "Price",
@@ -93,6 +101,7 @@ __all__ = [
     "run_command",
     "run_lane",
     "run_worker",
+    "start_agent_audit",
     "take_snapshot",
     "tool",
 ]

@@ -5,7 +5,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Unpack
+from typing import Unpack, cast
 
 import anyio
 from pydantic import BaseModel, ValidationError
@@ -67,6 +67,18 @@ async def resume_audit(folder: PathName, **options: Unpack[ResumeOptions]) -> Re
     To a run that is still going on workers it only attaches.
     """
     return await audit.resume(Path(folder), options, dependencies_from(options, ResumeOptions))
+
+
+async def start_agent_audit(
+    repo: PathName, lanes: Sequence[str | Lane] | None = None, **options: Unpack[AuditOptions]
+) -> Path:
+    """Plan an audit whose lanes coding agents will run, and return its folder, for `AgentRun`. It needs no key.
+
+    It takes the arguments of `run_audit`, except those about models, dollars and workers. Raises `SetupError`.
+    """
+    request = await anyio.to_thread.run_sync(partial(parse_request, repo, lanes, options, agent=True))
+    report = await audit.start(request)
+    return cast(Path, report.folder)
 
 
 async def run_worker(temporal: str, journal: str, **options: Unpack[WorkerOptions]) -> None:

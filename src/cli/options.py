@@ -70,3 +70,15 @@ def parse_price(text: str | None) -> "pricing.Price | None":
         raise SetupError(
             f"--price takes the dollars for a million input and output tokens, such as 2,10 or 0,0, not {text!r}."
         ) from None
+
+
+def parse_arguments(text: str) -> dict[str, object]:
+    from pydantic import TypeAdapter, ValidationError
+
+    from ..common.records import explain
+
+    try:
+        return TypeAdapter(dict[str, object]).validate_json(text)
+    except ValidationError as error:
+        example = """'{"path": "app.py"}'"""
+        raise SetupError(f"{explain(error)} Give the arguments as one JSON object, such as {example}.") from None

@@ -37,6 +37,8 @@ class LaneConfig:
     """Those that it may call, which can be fewer than the shared prefix declares."""
     approve: Approver | None
     answer: type[BaseModel]
+    points_back: bool = True
+    """Whether a tool may point to lines that it showed earlier, in place of showing them again."""
 
 
 @dataclass(frozen=True)

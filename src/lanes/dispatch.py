@@ -6,6 +6,7 @@ from time import monotonic
 import anyio
 
 from ..common.errors import ToolError
+from ..common.lines import LineSet
 from ..findings import Origin
 from ..tools.context import ToolContext
 from ..tools.evidence import excerpts_around
@@ -72,8 +73,9 @@ def _admit(state: LaneState, config: LaneConfig) -> tuple[list[int], list[ToolRe
 
 async def _run(number: int, state: LaneState, config: LaneConfig, tracer: Tracer) -> ToolResult:
     call, assignment = state.calls[number], state.assignment
+    known = state.in_context if config.points_back else LineSet()
     context = ToolContext(
-        config.workspace, call.lane, config.scope, assignment.topics, state.in_context, state.notes, state.findings
+        config.workspace, call.lane, config.scope, assignment.topics, known, state.notes, state.findings
     )
     with tracer.tool_call(call, state.turns, number) as span:
         if await _denied(call, config):

@@ -99,6 +99,14 @@ class ToolResult:
     excerpts: list[Excerpt] = field(default_factory=list)
 
 
+@dataclass(frozen=True, slots=True)
+class SourceShown:
+    """A coding agent has fetched a page of its opening."""
+
+    lane: str
+    shown: list[Lines]
+
+
 class Notice(StrEnum):
     INVALID = "invalid"
     CUT_OFF = "cut_off"
@@ -106,6 +114,7 @@ class Notice(StrEnum):
     WRAP_UP = "wrap_up"
     OUT_OF_MONEY = "out_of_money"
     GO_ON = "go_on"
+    UNREAD = "unread"
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,7 +136,7 @@ class Ended:
     answer: JsonValue = None
 
 
-LaneEntry = ConversationStarted | Replied | ToolResult | NoticeSent | Ended
+LaneEntry = ConversationStarted | SourceShown | Replied | ToolResult | NoticeSent | Ended
 
 
 def _is_whole(block: dict[str, Any]) -> bool:

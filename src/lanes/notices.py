@@ -62,6 +62,14 @@ def invalid(lane: str, problem: str, schema: object) -> NoticeSent:
     return NoticeSent(lane, Notice.INVALID, text, f"It gave no valid answer. {problem}")
 
 
+def unread(lane: str, pages: list[int]) -> NoticeSent:
+    text = (
+        f"Not finished: you have not read your source. Call read_source for page {', '.join(map(str, pages))}, "
+        "and then finish. If you finish again without it, those lines count as unread."
+    )
+    return NoticeSent(lane, Notice.UNREAD, text)
+
+
 def _recap(state: LaneState) -> str:
     reported = [f"{f.locations[0].path}:{f.locations[0].start_line} {f.title}" for f in state.findings if f.locations]
     read = [f"{lines.path}:{lines.start}-{lines.end}" for lines in state.read]

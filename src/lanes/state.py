@@ -6,7 +6,18 @@ from typing import assert_never
 from ..common.lines import Lines, LineSet
 from ..findings import Finding
 from .conversation import Conversation
-from .entries import PAUSES, ConversationStarted, Ended, LaneEntry, Notice, NoticeSent, Replied, ToolCall, ToolResult
+from .entries import (
+    PAUSES,
+    ConversationStarted,
+    Ended,
+    LaneEntry,
+    Notice,
+    NoticeSent,
+    Replied,
+    SourceShown,
+    ToolCall,
+    ToolResult,
+)
 from .spec import Assignment, Ending
 
 
@@ -45,6 +56,8 @@ class LaneState:
     last_chances: int = 0
     """Turns with tools that it still gets once they are closing: 1 on notice, and below 0 if it defies the switch."""
     repaired: bool = False
+    reminded: bool = False
+    """Whether this conversation has tried to end once already, and was sent back."""
     refused_findings: int = 0
 
     @property
@@ -76,7 +89,10 @@ class LaneState:
             case ConversationStarted():
                 self.conversation = Conversation(entry.prefix, entry.shared, entry.own)
                 self.in_context, self.unsent = LineSet(entry.shown), list(entry.shown)
-                self.reply, self.handing_over = None, False
+                self.reply, self.handing_over, self.reminded = None, False, False
+            case SourceShown():
+                self.in_context.add(entry.shown)
+                self.unsent += entry.shown
             case Ended():
                 self.ended = entry
                 if not self.calls:
@@ -136,6 +152,8 @@ class LaneState:
                 self.cut_offs += told.notice is Notice.CUT_OFF
             case Notice.WRAP_UP | Notice.OUT_OF_MONEY:
                 self.wrap_up, self.last_chances, self.repaired = told, 1, False
+            case Notice.UNREAD:
+                self.reminded = True
             case Notice.GO_ON:
                 self.wrap_up = None
             case Notice.HAND_OVER:

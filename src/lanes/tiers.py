@@ -6,7 +6,7 @@ from .spec import Budget, Effort, Role
 
 HAIKU, SONNET, OPUS = "claude-haiku-5-5", "claude-sonnet-5-6", "claude-opus-5-6"
 KNOWN_MODELS = HAIKU, SONNET, OPUS
-OFFLINE = "offline"
+OFFLINE, AGENT = "offline", "agent"
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from ..common.errors import SetupError, StorageError
 from ..common.run_files import JOURNAL_FILE
 from ..common.tasks import plain_errors
 from ..reports.report import Report
+from .backends.agent.backend import AgentBackend
 from .backends.backend import Backend
 from .backends.local import LocalBackend
 from .backends.temporal import needs_the_extra
@@ -31,7 +32,7 @@ from .telemetry import EventEmitter, Telemetry, TraceFile, current_traceparent, 
 async def start(request: AuditRequest) -> Report:
     began, folder = monotonic(), choose_folder(request.out, request.settings.repo)
     async with _Audit(folder, request.dependencies) as audit:
-        backend = await audit.reach_backend(request.servers)
+        backend = await audit.reach_backend(request.settings, request.servers)
         started = await backend.prepare(request)
         store = backend.store(audit.take_folder(afresh=True))
         telemetry = await audit.begin_trace(started.settings)
@@ -44,7 +45,9 @@ async def resume(folder: Path, options: ResumeOptions, dependencies: Dependencie
         in_folder = audit.take_folder()
         journal = await Journal.open(in_folder)
         state = journal.state
-        backend = await audit.reach_backend(_servers_to_resume(state.placement, options), state.placement)
+        backend = await audit.reach_backend(
+            state.settings, _servers_to_resume(state.placement, options), state.placement
+        )
         await journal.go_on_in(backend.store(in_folder))
         if state.finished and build_report(state).complete:
             await backend.revisit(state)
@@ -63,7 +66,11 @@ class _Audit(AsyncExitStack):
         self._spans = ExitStack()
         """Closed before the report is written, since the report shows the trace."""
 
-    async def reach_backend(self, servers: Servers | None, remote: RemoteRun | None = None) -> Backend:
+    async def reach_backend(
+        self, settings: Settings, servers: Servers | None, remote: RemoteRun | None = None
+    ) -> Backend:
+        if settings.agent:
+            return AgentBackend(self._folder)
         if servers is None:
             return LocalBackend(self._folder, self._dependencies, self)
         with needs_the_extra():
@@ -80,6 +87,7 @@ class _Audit(AsyncExitStack):
     async def begin_trace(self, settings: Settings, traceparent: str | None = None) -> Telemetry:
         """Open the audit's span, in the caller's trace or in the one that `traceparent` carries on."""
         trace = TraceFile(self._folder)
+        trace.mend()
         telemetry = await self.enter_async_context(Telemetry(settings, self._dependencies, trace.write))
         self.enter_context(self._spans)
         if traceparent:

@@ -16,7 +16,8 @@ class AuditStarted:
     lines: int
     lines_read: int
     cost_usd: float
-    max_usd: float
+    max_usd: float | None
+    """None in agent mode."""
     warnings: tuple[str, ...]
 
 

@@ -17,6 +17,8 @@ class Advice(NamedTuple):
 def next_steps(report: Report, folder: Path, fail_on: str | None = None) -> list[Advice]:
     if report.complete:
         return []
+    if report.max_usd is None:
+        return [Advice("To see what is left for agents:", f"laneaudit agent status {shlex.quote(str(folder))}")]
     steps = []
     endings = {lane.ending for lane in report.lanes.values() if not lane.ending.complete}
     if Ending.REFUSED in endings:
@@ -26,7 +28,9 @@ def next_steps(report: Report, folder: Path, fail_on: str | None = None) -> list
     if cut_short and Ending.OUT_OF_MONEY not in endings:
         steps.append(Advice("To go on:", resume_command(folder, fail_on)))
     elif cut_short or report.usd_to_finish or not endings:
-        steps.append(Advice("To go on with a higher cap:", resume_command(folder, fail_on, _next_cap(report))))
+        steps.append(
+            Advice("To go on with a higher cap:", resume_command(folder, fail_on, _next_cap(report.max_usd, report)))
+        )
     return steps
 
 
@@ -36,6 +40,6 @@ def resume_command(folder: Path, fail_on: str | None, max_usd: int | None = None
     return f"laneaudit resume {shlex.quote(str(folder))}{cap}{gate}"
 
 
-def _next_cap(report: Report) -> int:
+def _next_cap(cap: float, report: Report) -> int:
     """Whole dollars, and one to spare: a request is sent only while its worst case still fits."""
-    return math.ceil(report.max_usd + (report.usd_to_finish or report.max_usd)) + 1
+    return math.ceil(cap + (report.usd_to_finish or cap)) + 1

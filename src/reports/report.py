@@ -40,6 +40,8 @@ class LaneReport(Spending):
     findings: int = 0
     refused_findings: int = 0
     """Its calls of `report_finding` that were sent back, as for a quote that is not in the source."""
+    independent: bool | None = None
+    """For a verifier: whether it was another than the hunters that it checked. None if agents gave no names."""
     summary: str = ""
     answer: JsonValue = None
     """Its last reply, for a lane with an answer type of its own."""
@@ -89,12 +91,15 @@ class Report(Spending):
     interrupted: bool = False
     offline: bool = False
     """The findings are rule matches that no model reviewed."""
+    agent: bool = False
+    """Coding agents ran the lanes. What they cost is unknown, and is not in `cost_usd`."""
     repository: str
     revision: Revision | None = None
     """None outside a git checkout."""
     diff: str | None = None
     tier: str
-    max_usd: float
+    max_usd: float | None
+    """None if coding agents ran the lanes, since nothing capped them."""
     usd_to_finish: float | None = None
     """An estimate of what reading and verifying the rest would cost."""
     started_at: datetime

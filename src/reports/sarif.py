@@ -79,7 +79,7 @@ def _log(report: Report, detail: _Detail) -> Object:
             "coveragePercent": report.coverage.percent,
             "rejected": len(report.rejected),
             "suppressed": len(report.suppressed),
-            "costUsd": report.cost_usd,
+            "costUsd": None if report.agent else report.cost_usd,
             "revision": revision and revision.model_dump(include={"commit", "branch", "dirty"}),
         },
     }

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..codebase.repository import Revision
 from ..common import listing
 from ..findings import Finding, Location, Severity
-from ..lanes.spec import Ending
+from ..lanes.spec import Ending, Role
 from .escapes import one_line
 from .report import Coverage, Report, Step
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 OFFLINE = "Offline run: these are rule matches that no model reviewed."
 DIRTY = "with uncommitted changes"
 NO_COMMIT = "None recorded"
+AGENT = "Coding agents ran the lanes. laneaudit spent nothing, and could neither count nor cap what they cost."
 TRACE_HOLES = "trace.jsonl lacks some turns, as after a kill, so their times and tokens are missing here."
 
 
@@ -66,16 +67,26 @@ def revision(audited: Revision) -> str:
 
 def cautions(report: Report) -> list[str]:
     """What a reader must know before trusting the list of findings."""
-    lines = [OFFLINE] if report.offline else []
-    unspent = report.max_usd - report.cost_usd - report.unconfirmed_usd
+    lines = [OFFLINE] if report.offline else list(_about_agents(report)) if report.agent else []
+    cap = report.max_usd or 0
+    unspent = cap - report.cost_usd - report.unconfirmed_usd
     if unspent >= 0.01 and any(lane.ending is Ending.OUT_OF_MONEY for lane in report.lanes.values()):
         lines.append(
-            f"{dollars(unspent)} of the {dollars(report.max_usd)} cap is unspent, because a request is sent only if "
+            f"{dollars(unspent)} of the {dollars(cap)} cap is unspent, because a request is sent only if "
             "its worst case fits, beside any money that is kept for verifying."
         )
     if report.usd_to_finish and not report.complete:
         lines.append(f"Finishing would cost about {dollars(report.usd_to_finish)}.")
     return [*map(one_line, report.problems), *lines]
+
+
+def _about_agents(report: Report) -> Iterator[str]:
+    yield AGENT
+    verifiers = {name: lane for name, lane in report.lanes.items() if lane.role is Role.VERIFY and lane.turns}
+    if same := [name for name, lane in verifiers.items() if lane.independent is False]:
+        yield f"Not independent: the agent of {some(same, 5)} also reported findings that it verified."
+    if any(lane.independent is None for lane in verifiers.values()):
+        yield "The agents gave no names, so it is not known whether each verifier was independent of the hunter."
 
 
 def tally(report: Report) -> str:
@@ -96,7 +107,10 @@ def tally(report: Report) -> str:
 
 
 def bill(report: Report) -> str:
-    spent = "No cost" if report.offline else f"{dollars(report.cost_usd)} of {dollars(report.max_usd)}"
+    if report.max_usd is None:
+        spent = "Cost unknown and not capped"
+    else:
+        spent = "No cost" if report.offline else f"{dollars(report.cost_usd)} of {dollars(report.max_usd)}"
     if report.unconfirmed_usd:
         spent += f" (and up to {dollars(report.unconfirmed_usd)} unconfirmed)"
     return f"{spent}, {count(len(report.lanes), 'lane')}, {duration(report.seconds)}"

@@ -44,13 +44,16 @@ class Tool:
             "input_schema": self._arguments.model_json_schema(schema_generator=LeanSchema),
         }
 
-    async def run(self, arguments: Mapping[str, object], context: ToolContext) -> str:
-        """Validate the arguments and call the handler. Raises `ToolError` for arguments that do not fit."""
+    def parse(self, arguments: Mapping[str, object]) -> dict[str, Any]:
+        """Raises `ToolError` for arguments that do not fit."""
         try:
-            parsed = self._arguments.model_validate(arguments)
+            return self._arguments.model_validate(arguments).__dict__
         except ValidationError as error:
             raise ToolError(f"Invalid arguments. {explain(error)}") from None
-        result = await self.handler(**parsed.__dict__, **dict.fromkeys(self._context_parameters, context))
+
+    async def run(self, arguments: Mapping[str, object], context: ToolContext) -> str:
+        """Validate the arguments and call the handler. Raises `ToolError` for arguments that do not fit."""
+        result = await self.handler(**self.parse(arguments), **dict.fromkeys(self._context_parameters, context))
         text = result if isinstance(result, str) else to_json(result, fallback=str).decode()
         if len(text) > MAX_RESULT_CHARS:
             # There is no telling which lines survived the cut, so none count as read.

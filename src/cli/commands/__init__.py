@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from ..exits import Exit
+from .agent import agent, mcp
 from .audits import audit, plan, resume
 from .code import index, lanes, tool
 from .runs import baseline, report, trace
@@ -13,8 +14,9 @@ from .worker import worker
 # Rich's help panels would double the time that `--help` takes.
 app = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]})
 
-for command in (audit, plan, resume, report, trace, baseline, lanes, index, tool, worker):
+for command in (audit, plan, resume, report, trace, baseline, lanes, index, tool, worker, mcp):
     app.command()(command)
+app.add_typer(agent, name="agent")
 
 
 @app.callback(invoke_without_command=True)

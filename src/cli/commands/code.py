@@ -63,7 +63,7 @@ def tool(
     tools = {each.name: each for each in TOOLBELT}
     if name.lower() not in tools:
         raise SetupError(f"There is no tool {name!r}. The tools are: {', '.join(tools)}.")
-    given = _json_object(arguments)
+    given = options.parse_arguments(arguments)
     paths = read_scope_file(scope) if scope else None
     workspace = open_workspace(repo, Scope(include=include or [], exclude=exclude or [], paths=paths, diff=diff), leads)
     context = ToolContext(workspace, "tool", {source.path for source in workspace.snapshot.in_scope})
@@ -73,15 +73,3 @@ def tool(
         result, code = str(error), Exit.NOT_STARTED
     print(plain(result))
     return code
-
-
-def _json_object(text: str) -> dict[str, object]:
-    from pydantic import TypeAdapter, ValidationError
-
-    from ...common.records import explain
-
-    try:
-        return TypeAdapter(dict[str, object]).validate_json(text)
-    except ValidationError as error:
-        example = """'{"path": "app.py"}'"""
-        raise SetupError(f"{explain(error)} Give the arguments as one JSON object, such as {example}.") from None

@@ -53,7 +53,7 @@ class Board:
 
     def update(self, event: Event) -> None:
         if isinstance(event, AuditStarted):
-            self.usd, self.max_usd = event.cost_usd, event.max_usd
+            self.usd, self.max_usd = event.cost_usd, event.max_usd or 0
             self.lines, self.lines_read = event.lines, event.lines_read
             self.noun = "new finding" if event.cost_usd or event.lines_read else self.noun
             return

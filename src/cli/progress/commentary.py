@@ -23,7 +23,8 @@ class Commentary:
         match event:
             case AuditStarted():
                 scope = f"{count(event.lines, 'line')} in {count(event.files, 'file')}"
-                log.info("Auditing %s, for at most %s. Run folder: %s", scope, dollars(event.max_usd), event.folder)
+                cap = "" if event.max_usd is None else f", for at most {dollars(event.max_usd)}"
+                log.info("Auditing %s%s. Run folder: %s", scope, cap, event.folder)
             case LaneEnded():
                 row, place = self._board.rows[event.lane], f"{len(self._board.ended)}/{len(self._board.rows)}"
                 reason = f" ({one_line(event.reason)})" if event.reason else ""

@@ -10,7 +10,7 @@ from ...lanes.config import LaneConfig, Limits
 from ...lanes.conversation import RequestPrefix
 from ...lanes.presets import SYSTEM_PROMPT, brief
 from ...lanes.spec import Assignment, Lane
-from ...lanes.tiers import KNOWN_MODELS
+from ...lanes.tiers import KNOWN_MODELS, OFFLINE
 from ..config.dependencies import Dependencies
 from ..config.policy import WEB_SEARCH
 from ..config.settings import Settings
@@ -36,7 +36,7 @@ def lane_config(
         workspace=workspace,
         scope=workspace.scope if assignment.files is None else frozenset(assignment.files),
         prefix=RequestPrefix.of(model, declared, system_prompt(settings), output_config),
-        pricing=settings.pricing(model),
+        pricing=settings.pricing(model if settings.calls_api else OFFLINE),
         limits=Limits(*(limits.get(name, inf) for name in ("max_turns", "max_tool_calls", "max_seconds"))),
         tools={name: tool for name, tool in tools.items() if stage.reports or tool.keeps != "findings"},
         approve=dependencies.approve,

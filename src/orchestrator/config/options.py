@@ -99,6 +99,15 @@ class AuditOptions(RunOptions, total=False):
     """The model's context window, where it is unknown or lanes should stay smaller."""
 
 
+class AgentOptions(TypedDict, total=False):
+    """The keyword arguments of `AgentRun`: the code that the run was started with, which a journal cannot store."""
+
+    tools: Sequence[Tool]
+    approve: Approver | None
+    policy: Policy | None
+    answers: Sequence[type[BaseModel]]
+
+
 class WorkerOptions(LaneOptions, total=False):
     """The keyword arguments of `run_worker`. Without a `policy` it has `Policy()`."""
 

@@ -24,6 +24,8 @@ from .validation import all_tools, check_lanes
 MAX_LANES = 10_000
 MAX_NOTES_CHARS = 200_000
 
+_NOT_FOR_AGENTS = "model", "max_usd", "price", "client", "temporal", "journal"
+
 
 @dataclass(frozen=True)
 class AuditRequest:
@@ -37,14 +39,18 @@ class AuditRequest:
     servers: Servers | None
 
 
-def parse_request(repo: PathName, lanes: Sequence[str | Lane] | None, options: AuditOptions) -> AuditRequest:
+def parse_request(
+    repo: PathName, lanes: Sequence[str | Lane] | None, options: AuditOptions, *, agent: bool = False
+) -> AuditRequest:
+    if agent and (given_anyway := [name for name in _NOT_FOR_AGENTS if options.get(name) is not None]):
+        raise SetupError(f"Coding agents bring their own model, money and machines. Leave out {given_anyway[0]}.")
     dependencies, given = dependencies_from(options, AuditOptions), _given_lanes(lanes)
     root = Path(os.path.realpath(repo))
     if not root.is_dir():
         raise SetupError(
             f"There is no folder {os.fspath(repo)!r}. Give a folder to audit, and pick files with --include."
         )
-    named: Mapping[str, Any] = options
+    named: Mapping[str, Any] = {**options, "agent": agent}
     files = {
         name: _refuse_planted_link(Path(named[name]), root)
         for name in ("scope", "context", "leads", "baseline", "memory", "out")

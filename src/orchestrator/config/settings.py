@@ -12,7 +12,7 @@ from ...common.errors import SetupError
 from ...common.records import Amount, Spec
 from ...lanes.models.pricing import FREE, ModelPricing, Price, published_pricing
 from ...lanes.spec import Assignment, Budget, Role
-from ...lanes.tiers import OFFLINE, TIERS, Tier
+from ...lanes.tiers import AGENT, OFFLINE, TIERS, Tier
 from ..baseline import Baseline
 
 _ANY_CASE = BeforeValidator(lambda word: str(word).strip().lower())
@@ -27,6 +27,8 @@ class Settings(Spec):
     planned: bool = True
     tier: Annotated[Literal["quick", "standard", "deep"], _ANY_CASE] = "standard"
     model: str | None = None
+    agent: bool = False
+    """Coding agents write the replies. The audit is still planned as the tier's models and cap would have it."""
     provider: Provider = "anthropic"
     price: Price | None = None
     context_tokens: int | None = Field(default=None, ge=4096)
@@ -56,8 +58,13 @@ class Settings(Spec):
         return self.model == OFFLINE
 
     @property
+    def stand_in(self) -> str | None:
+        """What answers the lanes in place of a model that laneaudit pays for."""
+        return AGENT if self.agent else OFFLINE if self.offline else None
+
+    @property
     def calls_api(self) -> bool:
-        return not self.offline
+        return not self.stand_in
 
     @property
     def lane_budget(self) -> Budget:

@@ -29,7 +29,9 @@ def check_lanes(lanes: Sequence[Lane], settings: Settings, dependencies: Depende
         settings.pricing(settings.model_of(Assignment(lane=lane)))
         if settings.offline and (lane.answer or lane.web_searches):
             raise SetupError(f"The lane {lane.name!r} needs a model, so it cannot run offline.")
-        if lane.answer:
+        if settings.agent and (lane.model or lane.web_searches or lane.budget.max_usd is not None):
+            raise SetupError(f"The lane {lane.name!r} sets a model, searches or dollars, which are its agent's to set.")
+        if lane.answer and settings.calls_api:
             answer_schema(lane.answer)
     for role in Role:
         settings.pricing(settings.model_for(role))

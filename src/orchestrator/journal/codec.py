@@ -26,6 +26,7 @@ KINDS: dict[str, type] = {
     "Finished": run.Finished,
     "Remembered": run.Remembered,
     "Opened": lane.ConversationStarted,
+    "SourceShown": lane.SourceShown,
     "Replied": lane.Replied,
     "Returned": lane.ToolResult,
     "Told": lane.NoticeSent,

@@ -12,7 +12,8 @@ from ...lanes.spec import Assignment
 from ..config.settings import Settings
 from ..coverage.manifest import ScopeManifest
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Format 2 only adds to format 1, so both are read alike."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +67,8 @@ class Claimed:
 
     lane: str
     owner: str
+    agent: str = ""
+    """The name that a coding agent gave, if any."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,23 +3,25 @@
 import os
 import re
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from datetime import UTC, datetime
+from hashlib import sha256
 from pathlib import Path
 
+import anyio
 from filelock import FileLock, Timeout
 from platformdirs import user_state_path
 from pydantic import ValidationError
 
-from ...common.errors import SetupError
+from ...common.errors import SetupError, StorageError
 from ...common.run_files import JOURNAL_FILE, REPORT_FILES, TRACE_FILE
 from ...reports.report import Report
 from .sqlite import is_blank
 
-LOCK_FILE = "journal.lock"
+LOCK_FILE, LANE_LOCKS = "journal.lock", ".lanes"
 JOURNAL_FILES = [JOURNAL_FILE + suffix for suffix in ("", "-wal", "-shm", "-journal")]
-FILES = (*JOURNAL_FILES, *REPORT_FILES, LOCK_FILE, TRACE_FILE)
+FILES = (*JOURNAL_FILES, *REPORT_FILES, LOCK_FILE, LANE_LOCKS, TRACE_FILE)
 
 
 class RunInUseError(SetupError):
@@ -72,6 +74,24 @@ def locked(folder: Path) -> Iterator[None]:
         raise RunInUseError(f"Another process is running the audit in {folder}. Wait for it, or stop it.") from None
     except OSError as error:
         raise SetupError(f"Cannot use {folder} as the run folder: {error.strerror}. Give another --out.") from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@asynccontextmanager
+async def turn_at(folder: Path, lane: str | None = None) -> AsyncIterator[None]:
+    """Wait for the folder's lock, or for one lane's."""
+    file = folder / LANE_LOCKS / sha256(lane.encode()).hexdigest()[:16] if lane else folder / LOCK_FILE
+    lock = FileLock(file, blocking=False, mode=0o600, thread_local=False)
+    while not lock.is_locked:
+        try:
+            lock.acquire()
+        except Timeout:
+            await anyio.sleep(0.005)
+        except OSError as error:
+            raise StorageError(f"Cannot write to the run folder {folder}: {error.strerror}.") from error
     try:
         yield
     finally:

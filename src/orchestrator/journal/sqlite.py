@@ -8,6 +8,9 @@ from pathlib import Path
 from ...common.errors import StorageError
 from .codec import Row
 
+BUSY_S = 30
+"""How long to wait for other writers, as when many coding agents share a busy machine."""
+
 # With these settings a commit is one write and no sync: it survives the process, though not a power cut.
 # That takes microseconds, which is less than handing the call to a thread would.
 _SCHEMA = """
@@ -35,7 +38,7 @@ class SQLiteStore:
         self._path = path
         try:
             path.touch(mode=0o600)
-            self._database = sqlite3.connect(path)
+            self._database = sqlite3.connect(path, timeout=BUSY_S)
         except (OSError, sqlite3.Error) as error:
             raise self._failure(error) from error
         try:

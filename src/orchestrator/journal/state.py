@@ -1,12 +1,12 @@
 """Where a run stands. Only journal entries change it, so a resumed run is the same as one that never stopped."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import assert_never
 
 from ...common.lines import Lines, LineSet
 from ...findings import Finding, Origin
-from ...lanes.entries import ConversationStarted, Ended, NoticeSent, Replied, ToolResult
+from ...lanes.entries import ConversationStarted, Ended, NoticeSent, Replied, SourceShown, ToolResult
 from ...lanes.models.pricing import nanos
 from ...lanes.spec import Lane, Role
 from ...lanes.state import LaneState
@@ -36,6 +36,10 @@ class RunState:
         self.balances = Balances(nanos(started.settings.max_usd))
         self.lanes: dict[str, LaneState] = {}
         self.owners: dict[str, str] = {}
+        self.agents: defaultdict[str, set[str]] = defaultdict(set)
+        """The names under which each lane was claimed. An empty one is an owner that gave none."""
+        self.claimed_at: dict[str, float] = {}
+        self.active_at: dict[str, float] = {}
         self.losses = Counter[str]()
         """How many workers each lane has lost."""
         self.findings: dict[Origin, Finding] = {}
@@ -72,6 +76,8 @@ class RunState:
         time = max(time, self._time)
         self.seconds += 0 if isinstance(entry, Resumed | Remembered) else time - self._time
         self._time = time
+        if name := getattr(entry, "lane", None):
+            self.active_at[name] = time
         match entry:
             case ToolResult():
                 self.lanes[entry.lane].apply(entry)
@@ -84,7 +90,7 @@ class RunState:
                     self._count_as_read(lane.unsent)
                 lane.apply(entry)
                 self.balances.settle(entry.lane, entry.cost, entry.usage)
-            case ConversationStarted() | NoticeSent():
+            case ConversationStarted() | SourceShown() | NoticeSent():
                 self.lanes[entry.lane].apply(entry)
             case Ended():
                 self._ended(entry)
@@ -94,6 +100,8 @@ class RunState:
                 self.lanes[entry.assignment.name] = LaneState(entry.assignment)
             case Claimed():
                 self.owners[entry.lane] = self.owners.get(entry.lane) or entry.owner
+                self.agents[entry.lane].add(entry.agent)
+                self.claimed_at[entry.lane] = time
             case Lost():
                 self.owners[entry.lane] = ""
                 self.losses[entry.lane] += 1

@@ -50,8 +50,9 @@ def build_report(state: RunState, folder: Path | None = None) -> Report:
         revision=state.revision,
         diff=settings.scope.diff,
         tier=settings.tier,
-        max_usd=settings.max_usd,
-        usd_to_finish=_usd_to_finish(state, coverage, unverified) if problems else None,
+        agent=settings.agent,
+        max_usd=None if settings.agent else settings.max_usd,
+        usd_to_finish=_usd_to_finish(state, coverage, unverified) if problems and not settings.agent else None,
         started_at=datetime.fromtimestamp(state.started_at, UTC),
         seconds=state.seconds,
         trace_id=state.trace_id,
@@ -95,7 +96,7 @@ def _lane_report(lane: LaneState, state: RunState) -> LaneReport:
     name, ended = lane.assignment.name, lane.ended
     return LaneReport(
         role=lane.assignment.role,
-        model=state.settings.model_of(lane.assignment),
+        model=state.settings.stand_in or state.settings.model_of(lane.assignment),
         ending=ended.ending if ended else Ending.INTERRUPTED,
         reason=ended.reason if ended else "The audit was stopped.",
         turns=lane.turns,
@@ -103,10 +104,24 @@ def _lane_report(lane: LaneState, state: RunState) -> LaneReport:
         seconds=lane.seconds,
         findings=len(lane.findings),
         refused_findings=lane.refused_findings,
+        independent=_is_independent(lane, state),
         summary=lane.summary,
         answer=ended.answer if ended and name in state.settings.own_answers else None,
         **_spending(state, [name]),
     )
+
+
+def _is_independent(lane: LaneState, state: RunState) -> bool | None:
+    assignment = lane.assignment
+    if assignment.role is not Role.VERIFY:
+        return None
+    if not state.settings.agent:
+        return True
+    own = state.agents[assignment.name]
+    hunters = {name for group in assignment.subjects for origin in group for name in state.agents[origin.lane]}
+    if any(own & hunters):
+        return False
+    return True if own and all(own | hunters) else None
 
 
 def _spending(state: RunState, lanes: Iterable[str]) -> dict[str, Any]:

@@ -46,7 +46,7 @@ class EventEmitter:
                 lines=state.manifest.lines,
                 lines_read=state.lines_read,
                 cost_usd=usd(state.balances.charged),
-                max_usd=state.settings.max_usd,
+                max_usd=None if state.settings.agent else state.settings.max_usd,
                 warnings=tuple(state.manifest.warnings),
             )
         )

@@ -26,8 +26,10 @@ class TraceFile:
 
     def __init__(self, folder: Path) -> None:
         self._path = folder / TRACE_FILE
+
+    def mend(self) -> None:
+        """Drop the half line that a full disk can leave at the end. Nobody else may be writing."""
         with suppress(OSError):
-            # A full disk can leave half a line at the end.
             os.truncate(self._path, self._path.read_bytes().rfind(b"\n") + 1)
 
     def write(self, line: bytes) -> None:

@@ -9,6 +9,7 @@ from typing import Any, Self
 import anyio
 from opentelemetry import context, trace
 from opentelemetry.sdk.trace import ReadableSpan, TracerProvider
+from opentelemetry.sdk.trace.id_generator import RandomIdGenerator
 from opentelemetry.sdk.trace.sampling import ALWAYS_ON
 from opentelemetry.trace import Span, SpanKind, StatusCode
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
@@ -27,6 +28,14 @@ from .metrics import Metrics
 PROVIDERS = {"anthropic": "anthropic", "bedrock": "aws.bedrock", "vertex": "gcp.vertex_ai", "foundry": "anthropic"}
 
 
+class _Ids(RandomIdGenerator):
+    chosen: int | None = None
+
+    def generate_span_id(self) -> int:
+        chosen, self.chosen = self.chosen, None
+        return chosen or super().generate_span_id()
+
+
 class Telemetry:
     """The caller's provider makes the spans if it records them, and sends them on. Otherwise a private one does."""
 
@@ -34,12 +43,14 @@ class Telemetry:
         resource = own_resource()
         self._lines = JsonLines(write, resource)
         self._otlp = otlp_spans()
-        self._private = TracerProvider(ALWAYS_ON, resource, shutdown_on_exit=False).get_tracer("laneaudit")
+        self._ids = _Ids()
+        provider = TracerProvider(ALWAYS_ON, resource, shutdown_on_exit=False, id_generator=self._ids)
+        self._private = provider.get_tracer("laneaudit")
         self._tracer = (
             dependencies.tracer_provider.get_tracer("laneaudit") if dependencies.tracer_provider else self._private
         )
         self._own_meters = None if dependencies.meter_provider else otlp_metrics(resource)
-        self._provider = PROVIDERS[settings.provider] if settings.calls_api else str(settings.model)
+        self._provider = settings.stand_in or PROVIDERS[settings.provider]
         self._metrics = [
             Metrics(each, self._provider) for each in (dependencies.meter_provider, self._own_meters) if each
         ]
@@ -68,7 +79,7 @@ class Telemetry:
         finally:
             self.flush()
 
-    def lane(self, assignment: Assignment, model: str) -> AbstractContextManager[Span]:
+    def lane(self, assignment: Assignment, model: str, start_ns: int | None = None) -> AbstractContextManager[Span]:
         attributes = {
             "gen_ai.operation.name": "invoke_agent",
             "gen_ai.agent.name": assignment.name,
@@ -76,7 +87,12 @@ class Telemetry:
             "gen_ai.request.model": model,
             "laneaudit.role": assignment.role.value,
         }
-        return self._span(f"invoke_agent {assignment.name}", attributes)
+        return self._span(f"invoke_agent {assignment.name}", attributes, start_ns=start_ns)
+
+    def past_lane(self, assignment: Assignment, model: str, span_id: str, since: float) -> AbstractContextManager[Span]:
+        """The span of a lane whose turns other processes have traced under `span_id`."""
+        self._ids.chosen = int(span_id, 16)
+        return self.lane(assignment, model, int(since * 1e9))
 
     def iteration(self, lane: str, turn: int) -> AbstractContextManager[Span]:
         return self._span("iteration", {"gen_ai.agent.name": lane, "laneaudit.turn": turn})
@@ -134,11 +150,13 @@ class Telemetry:
             _fail(span, ended.ending.value)
 
     @contextmanager
-    def _span(self, name: str, attributes: dict[str, Any], kind: SpanKind = SpanKind.INTERNAL) -> Iterator[Span]:
-        span = self._tracer.start_span(name, kind=kind, attributes=attributes)
+    def _span(
+        self, name: str, attributes: dict[str, Any], kind: SpanKind = SpanKind.INTERNAL, start_ns: int | None = None
+    ) -> Iterator[Span]:
+        span = self._tracer.start_span(name, kind=kind, attributes=attributes, start_time=start_ns)
         if not isinstance(span, ReadableSpan):
             self._tracer = self._private
-            span = self._tracer.start_span(name, kind=kind, attributes=attributes)
+            span = self._tracer.start_span(name, kind=kind, attributes=attributes, start_time=start_ns)
         token = context.attach(trace.set_span_in_context(span))
         try:
             yield span
@@ -188,8 +206,10 @@ def current_traceparent() -> str:
 
 
 @contextmanager
-def within_trace(traceparent: str) -> Iterator[None]:
-    """Carry on a trace that began in another process."""
+def within_trace(traceparent: str, span_id: str | None = None) -> Iterator[None]:
+    """Carry on a trace that began in another process, under its span or under another."""
+    version, trace_id, parent, flags = traceparent.split("-")
+    traceparent = "-".join([version, trace_id, span_id or parent, flags])
     token = context.attach(TraceContextTextMapPropagator().extract({"traceparent": traceparent}))
     try:
         yield

@@ -67,7 +67,9 @@ def _figures(node: Node) -> str:
     if node.start_s is None:
         return _columns("-", "-", "-", "-", "-")
     bill = node.bill
-    cached = f"{bill.cache_read_tokens / bill.input_tokens:.0%}" if bill.input_tokens else "-"
+    if not bill.input_tokens:
+        return _columns(_time(node), "-", "-", "-", "-")
+    cached = f"{bill.cache_read_tokens / bill.input_tokens:.0%}"
     cost = wording.exact_dollars(bill.cost_usd)
     return _columns(_time(node), f"{bill.input_tokens:,}", cached, f"{bill.output_tokens:,}", cost)
 

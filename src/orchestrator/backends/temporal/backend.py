@@ -162,6 +162,7 @@ class TemporalBackend:
     async def _fetch_spans(self) -> None:
         lines = await get_spans(self._database, self._run)
         trace = TraceFile(self._folder)
+        trace.mend()
         with suppress(OSError):
             lines -= set((self._folder / TRACE_FILE).read_bytes().splitlines(keepends=True))
         trace.write(b"".join(lines))
