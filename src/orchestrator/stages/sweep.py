@@ -3,6 +3,7 @@
 from ...codebase.workspace import Workspace
 from ...common.lines import LineSet
 from ...lanes.spec import Assignment, Ending, Role
+from ...lanes.state import LaneState
 from ..gateway.ledger import Ledger
 from ..journal import RunState
 from ..plan import sweep
@@ -20,7 +21,7 @@ def _due(state: RunState, workspace: Workspace) -> list[Assignment]:
         return []
     # Code that was put before a lane which then failed or refused is that lane's to resume, not a reason for another.
     dealt = LineSet(state.read)
-    dealt.add(lines for lane in hunters for lines in lane.assignment.source)
+    dealt.add(lines for lane in hunters if not _skipped_source(lane) for lines in lane.assignment.source)
     unread = [lines for whole in state.manifest.whole() for lines in dealt.missing(whole)]
     money = max(0, Ledger(state).left(Role.HUNT))
     # Once enough has been read, a sweep that the cap might cut short would only spoil a complete audit.
@@ -28,6 +29,11 @@ def _due(state: RunState, workspace: Workspace) -> list[Assignment]:
         return []
     lanes = sweep(workspace, state.settings, unread, money, fresh_names(state, "sweep"))
     return [with_map(assignment, state) for assignment in lanes[: room_for_hunters(state)]]
+
+
+def _skipped_source(lane: LaneState) -> bool:
+    """A coding agent can finish without fetching its source. If a sweep does so too, another would do no better."""
+    return lane.reminded and not lane.assignment.name.startswith("sweep-")
 
 
 SWEEP = Stage(Role.HUNT, _due, after=[Role.PLAN, Role.HUNT], reports=True)
