@@ -1,7 +1,7 @@
 """Leads: where rules, or an outside analyzer, say that a flaw may be."""
 
-from .finder import find_leads
+from .finder import find_leads, unscanned
 from .lead import Lead
 from .sarif import read_sarif
 
-__all__ = ["Lead", "find_leads", "read_sarif"]
+__all__ = ["Lead", "find_leads", "read_sarif", "unscanned"]

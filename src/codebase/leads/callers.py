@@ -11,6 +11,7 @@ from ..repository import Snapshot
 from .flow import Parameter
 from .matcher import Origin, scan_calls
 from .pattern import Pattern
+from .rulebook import language_for
 
 MAX_CALLS = 3
 
@@ -36,7 +37,7 @@ class Callers:
         sites = defaultdict(set)
         for edge in self._chains(readers, takers):
             sites[edge.caller.path].add((edge.line, edge.callee.name))
-        sources = [snapshot.sources[path] for path in sites if path in snapshot.sources]
+        sources = [s for path in sites if (s := snapshot.sources.get(path)) and language_for(path, s.text)]
         self._arguments, _ = parse_each(scan_calls, sources, {path: sorted(sites[path]) for path in sites})
         self._route_to = cache(self._search)
 

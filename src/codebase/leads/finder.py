@@ -1,7 +1,6 @@
 """Runs the rules over a repository, and words their hits as leads."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -9,18 +8,18 @@ from ...common.lines import Lines, LineSet
 from ...findings import Severity
 from ..index import Index
 from ..parsing import parse_each
-from ..repository import Snapshot
+from ..repository import Snapshot, Source
 from ..touched import touched
+from .callees import calls_writer_after, occurs_in_callees
 from .callers import Callers, Place, Route
 from .lead import Lead
 from .matcher import Origin, PlainHit, scan_text, scan_tree
 from .pattern import Pattern
 from .rulebook import Language, Rule, flaws, language_for
-from .text import Text
+from .text import without_commented_lines
+from .workflow import checked_lines
 
-MAX_REPEATS_LISTED = 20
-
-_COMMENTED_LINE = Pattern(r"^[\x20\t]*(?:#|//|\*).*")
+UNSCANNED = "code/unscanned"
 
 
 class _Hit(NamedTuple):
@@ -28,8 +27,8 @@ class _Hit(NamedTuple):
     rule: Rule
     start_line: int
     end_line: int
-    group: int
-    """The same for all of a rule's hits within its `once` extent."""
+    written: bool
+    """Whether its own function goes on to write to storage."""
     origin: Origin
     route: Route | None = None
 
@@ -45,45 +44,73 @@ class _Hit(NamedTuple):
 
 
 def find_leads(snapshot: Snapshot, index: Index) -> list[Lead]:
-    """What the rules match in the scope, most severe first. No lead repeats any text of the repository but a path."""
-    known = {source.path: language for source in snapshot.in_scope if (language := language_for(source.path))}
-    scanned, failures = parse_each(scan_tree, [snapshot.sources[path] for path in known if known[path].parsed])
-    hits: list[_Hit] = []
-    for path, language in known.items():
-        if not language.parsed:
-            hits += _hits(path, language, scan_text(snapshot.sources[path].text.encode(), language))
-        elif path in scanned:
-            hits += _hits(path, language, scanned[path][0])
+    """What the rules match in the scope, most severe first. No lead repeats any text of the repository but a path.
 
+    Each place is a lead of its own, so that accepting one never accepts another.
+    """
+    hits, inputs, failures = _scan(snapshot)
     anywhere = cache(partial(_occurs_anywhere, snapshot))
-    hits = [hit for hit in hits if hit.rule.allows("repository", anywhere)]
-    inputs = ((path, line) for path, (_, lines) in scanned.items() for line in lines)
+    hits = [
+        hit
+        for hit in hits
+        if hit.rule.allows("repository", anywhere)
+        and hit.rule.allows("callees", partial(occurs_in_callees, snapshot, index, hit.place))
+        and (hit.written or not hit.rule.before_write or calls_writer_after(snapshot, index, (hit.path, hit.end_line)))
+    ]
     asked = [(hit.path, parameter) for hit in hits if not hit.origin.input_line for parameter in hit.origin.parameters]
     callers = Callers(snapshot, index, inputs, asked)
     hits = [hit._replace(route=callers.route(hit.path, hit.origin, hit.rule.sanitisers)) for hit in hits]
     if snapshot.changes:
-        # Before repeats are grouped, or an old one would stand for a new one.
         changed = LineSet(lines for change in snapshot.changes.values() for lines in touched(change, index))
         hits = [hit for hit in hits if any(map(changed.count, hit.lines))]
 
-    groups = defaultdict(list)
-    for hit in _distinct([hit for hit in hits if hit.route or hit.rule.needs != "input"]):
-        groups[hit.rule, hit.rule.once == "repository" or hit.path, hit.group].append(hit)
-    leads = [_lead(*group) for group in groups.values()]
-    leads += [_worded("unscanned", path=path, start_line=1, end_line=1, rule="code/unscanned") for path in failures]
+    leads = [_lead(hit) for hit in _distinct([hit for hit in hits if hit.route or hit.rule.needs != "input"])]
+    for source in map(snapshot.source, failures):
+        line = source.text.count("\n", 0, len(source.text) - len(source.text.lstrip())) + 1
+        leads.append(_worded("unscanned", path=source.path, start_line=line, end_line=line, rule=UNSCANNED))
     return sorted(leads, key=lambda lead: (lead.severity.rank, lead.path, lead.start_line, lead.rule))
 
 
+def unscanned(snapshot: Snapshot, leads: Iterable[Lead]) -> list[str]:
+    """The files in scope that no rule saw: none is for them, or one of `leads` says that parsing failed."""
+    failed = {lead.path for lead in leads if lead.rule == UNSCANNED}
+    return [s.path for s in snapshot.in_scope if s.path in failed or not language_for(s.path, s.text)]
+
+
+def _scan(snapshot: Snapshot) -> tuple[list[_Hit], list[Place], list[str]]:
+    """The hits that each file shows by itself, where input enters, and the files that could not be scanned."""
+    known = {source: language for source in snapshot.in_scope if (language := language_for(source.path, source.text))}
+    scanned, failures = parse_each(scan_tree, [source for source in known if known[source].grammars])
+    hits, failed = [], list(failures)
+    for source, language in known.items():
+        if source.path in scanned:
+            hits += _hits(source.path, language, scanned[source.path][0])
+        elif not language.grammars:
+            hits += _hits(source.path, language, scan_text(source.text.encode(), language))
+            checked = _checked(source, language)
+            hits += checked or ()
+            failed += [source.path] if checked is None else ()
+    return hits, [(path, line) for path, (_, lines) in scanned.items() for line in lines], failed
+
+
+def _checked(source: Source, language: Language) -> list[_Hit] | None:
+    """The hits of rules that name a check. YAML is slow to read, so their patterns first say if it is worth it."""
+    rules = {r.check: r for r in language.rules.values() if r.check and r.pattern.search(source.text.encode())}
+    if (found := checked_lines(source.text, rules) if rules else {}) is None:
+        return None
+    return [_Hit(source.path, rules[name], n, n, False, Origin(0, [], [])) for name in found for n in found[name]]
+
+
 def _hits(path: str, language: Language, plain: list[PlainHit]) -> list[_Hit]:
-    return [_Hit(path, language.rules[rule], *lines, group, Origin(*origin)) for rule, lines, group, origin in plain]
+    return [_Hit(path, language.rules[rule], *lines, wrote, Origin(*origin)) for rule, lines, wrote, origin in plain]
 
 
 def _occurs_anywhere(snapshot: Snapshot, pattern: Pattern) -> bool:
     """In any file that rules can read, in scope or not, on a line that is not commented out."""
     return any(
         pattern.search(code := source.text.encode())
-        and language_for(source.path)
-        and pattern.search(Text(code, _COMMENTED_LINE.spans(code)).code)
+        and language_for(source.path, source.text)
+        and pattern.search(without_commented_lines(code))
         for source in snapshot.sources.values()
     )
 
@@ -105,24 +132,16 @@ def _distinct(hits: list[_Hit]) -> Iterator[_Hit]:
             yield hit
 
 
-def _lead(hit: _Hit, *repeats: _Hit) -> Lead:
+def _lead(hit: _Hit) -> Lead:
     lead = _worded(hit.rule.flaw, path=hit.path, start_line=hit.start_line, end_line=hit.end_line, rule=hit.rule.id)
     severity, sentences = Severity(hit.rule.severity or lead.severity), [lead.description]
     if hit.rule.needs and hit.route:
-        sentences.append(f"The value comes from outside, at {_named(hit.route.start)}.")
+        sentences.append("The value comes from outside, at {}:{}.".format(*hit.route.start))
     elif hit.rule.needs:
         severity = list(Severity)[min(severity.rank + 1, Severity.LOW.rank)]
         sentences.append("The value is not a constant, but no outside input was traced to it.")
-    if repeats:
-        listed = ", ".join(_named(repeat.place) for repeat in repeats[:MAX_REPEATS_LISTED])
-        more = len(repeats) - MAX_REPEATS_LISTED
-        sentences.append(f"Also at {listed}{f' and {more} more places' if more > 0 else ''}.")
     return lead.model_copy(update={"severity": severity, "description": " ".join(sentences)})
 
 
 def _worded(flaw: str, **where: str | int) -> Lead:
     return Lead.model_validate(vars(flaws()[flaw]) | where)
-
-
-def _named(place: Place) -> str:
-    return "{}:{}".format(*place)

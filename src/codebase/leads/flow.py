@@ -53,7 +53,11 @@ class Flow:
         trace = Trace(expressions=list(values))
         stack, seen = trace.expressions[:], set[Node]()
         while stack and len(seen) < MAX_STEPS:
-            if (node := stack.pop()) in seen or node.type in _NO_FLOW:
+            if (
+                (node := stack.pop()) in seen
+                or node.type in _NO_FLOW
+                or syntax.keeps_values_apart(node, self._text.code)
+            ):
                 continue
             seen.add(node)
             if node.type in syntax.CALLS:

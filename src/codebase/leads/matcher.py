@@ -7,10 +7,13 @@ from typing import NamedTuple
 
 from tree_sitter import Node, Tree
 
+from ..parsing.grammars import parser_for
 from . import syntax
 from .flow import Flow, Parameter, Trace
+from .names import spelled_out
 from .pattern import Pattern, Span
-from .rulebook import Extent, Language, Rule, language_for
+from .rulebook import Extent, Language, Rule, language_parsed_by
+from .storage import written_after
 from .text import Text
 
 MAX_LEAD_LINES = 10
@@ -18,8 +21,8 @@ MAX_MATCHES = 2_000
 """For one rule in one file. A search takes linear time, but each match starts another search."""
 
 PlainOrigin = tuple[int, list[Parameter], list[int]]
-PlainHit = tuple[str, tuple[int, int], int, PlainOrigin]
-"""A rule's id, the first and last line, where the rule's `once` extent starts, and the origin of the value."""
+PlainHit = tuple[str, tuple[int, int], bool, PlainOrigin]
+"""A rule's id, the first and last line, whether a write to storage follows, and the origin of the value."""
 Site = tuple[int, str]
 """The line of a call, and the name of what it calls."""
 Argument = tuple[int | str, list[bytes], PlainOrigin]
@@ -39,15 +42,15 @@ def scan_text(source: bytes, language: Language) -> list[PlainHit]:
     return list(_Matcher(Text(source, language.comments.spans(source)), language).hits())
 
 
-def scan_tree(tree: Tree, source: bytes, path: str, _grammar: str) -> tuple[list[PlainHit], list[int]]:
+def scan_tree(tree: Tree, source: bytes, path: str, grammar: str) -> tuple[list[PlainHit], list[int]]:
     """The hits, and the lines at which outside input enters."""
-    matcher = _TreeMatcher(tree.root_node, source, path)
+    matcher = _TreeMatcher(tree, source, path, grammar)
     return list(matcher.hits()), matcher.input_lines()
 
 
-def scan_calls(tree: Tree, source: bytes, path: str, _grammar: str, sites: list[Site]) -> dict[Site, list[Argument]]:
+def scan_calls(tree: Tree, source: bytes, path: str, grammar: str, sites: list[Site]) -> dict[Site, list[Argument]]:
     """For each call, the arguments that pass on input or a parameter."""
-    matcher = _TreeMatcher(tree.root_node, source, path)
+    matcher = _TreeMatcher(tree, source, path, grammar)
     return {site: list(matcher.arguments_at(*site)) for site in sites}
 
 
@@ -58,11 +61,14 @@ class _Matcher:
 
     def hits(self) -> Iterator[PlainHit]:
         for rule in self._language.rules_for(self._text.code):
-            if not self._holds(rule, (0, 0), "file"):
+            if rule.check or not self._holds(rule, (0, 0), "file"):
                 continue
             for match in islice(rule.pattern.spans(self._text.code), MAX_MATCHES):
                 if self._holds(rule, match, "match", "line") and (found := self._examine(rule, match)):
-                    yield rule.id, self._lines(found[0]), self._extent(rule.once, match)[0], found[1]
+                    yield rule.id, self._lines(found[0]), rule.before_write and self._written_after(match), found[1]
+
+    def _written_after(self, match: Span) -> bool:
+        return False
 
     def _examine(self, rule: Rule, match: Span) -> tuple[Span, PlainOrigin] | None:
         return match, (0, [], [])
@@ -87,9 +93,11 @@ class _Matcher:
 
 
 class _TreeMatcher(_Matcher):
-    def __init__(self, root: Node, source: bytes, path: str) -> None:
-        language = language_for(path)
+    def __init__(self, tree: Tree, written: bytes, path: str, grammar: str) -> None:
+        language = language_parsed_by(grammar)
         assert language
+        source = spelled_out(tree, written, path, grammar, language)
+        root = (tree if source == written else parser_for(grammar).parse(source)).root_node
         super().__init__(Text(source, syntax.comments(root, source)), language)
         self._root = root
         self._flow = Flow(root, self._text, language)
@@ -112,7 +120,7 @@ class _TreeMatcher(_Matcher):
     def _examine(self, rule: Rule, match: Span) -> tuple[Span, PlainOrigin] | None:
         if not rule.in_strings and syntax.in_string(self._root, match[0]):
             return None
-        if not self._holds(rule, match, "statement", "rest", "function"):
+        if not self._holds(rule, match, "call", "statement", "rest", "function"):
             return None
         if not rule.follows_value:
             return super()._examine(rule, match)
@@ -122,6 +130,9 @@ class _TreeMatcher(_Matcher):
         if not (wanted and values and rule.allows("value", lambda pattern: pattern.search(self._code_of(trace)))):
             return None
         return (match[0], max(match[1], values[-1].end_byte)), self._origin(trace)
+
+    def _written_after(self, match: Span) -> bool:
+        return written_after(syntax.node_at(self._root, match), self._text.code)
 
     def _values(self, rule: Rule, match: Span) -> list[Node]:
         code = self._text.code
@@ -134,6 +145,9 @@ class _TreeMatcher(_Matcher):
         return [syntax.expression_from(syntax.node_at(self._root, (start, start + 1)))]
 
     def _extent(self, extent: Extent, match: Span) -> Span:
+        if extent == "call":
+            call = syntax.call_at(self._root, match[1] - 1)
+            return call.byte_range if call else self._text.whole_lines(match)
         if extent == "rest":
             return self._extent("statement", match)[1], self._extent("function", match)[1]
         if extent not in ("statement", "function"):

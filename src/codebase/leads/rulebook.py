@@ -2,18 +2,19 @@
 
 import re
 import tomllib
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Literal
 
+from ..parsing.grammars import language_of
 from .pattern import Pattern, PatternSet
 
 FOLDER = Path(__file__).with_name("rules")
 _REFERENCE = re.compile(r"%\{(\w+)\}")
 
-Extent = Literal["match", "line", "statement", "value", "rest", "function", "file", "repository"]
+Extent = Literal["match", "line", "call", "statement", "value", "rest", "function", "callees", "file", "repository"]
 Conditions = Mapping[Extent, list[Pattern]]
 
 
@@ -44,7 +45,8 @@ class Rule:
     value: Literal["next", "arguments", "receiver", "expression"] = "next"
     needs: Literal["input", "variable"] | None = None
     in_strings: bool = False
-    once: Extent = "line"
+    before_write: bool = False
+    check: str | None = None
     severity: str | None = None
 
     @property
@@ -61,15 +63,19 @@ class Language:
     """A language, or a kind of file that is read as plain text."""
 
     name: str
-    files: Pattern
     example_file: str
+    files: Pattern
+    scripts: Pattern
     comments: Pattern
     sources: Pattern
     handlers: Pattern
     trusted_parameters: Pattern
     sanitisers: Pattern
     lookups: Pattern
-    parsed: bool = False
+    modules: Pattern
+    bare_names: Pattern
+    aliases: Pattern
+    grammars: Sequence[str] = ()
 
     @property
     def rules(self) -> Mapping[str, Rule]:
@@ -93,22 +99,37 @@ def flaws() -> Mapping[str, Flaw]:
 
 @cache
 def languages() -> Mapping[str, Language]:
-    patterns = ("files", "comments", "sources", "handlers", "trusted_parameters", "sanitisers", "lookups")
+    patterns = [field.name for field in fields(Language) if field.type is Pattern]
     return {
-        name: Language(name, **table | {key: _pattern(table.get(key), name) for key in patterns})
+        name: Language(
+            name,
+            table["example_file"],
+            grammars=table.get("grammars", ()),
+            **{key: _pattern(table.get(key), name) for key in patterns},
+        )
         for name, table in _read(FOLDER / "languages.toml").items()
     }
 
 
-def language_for(path: str) -> Language | None:
-    return next((language for language in languages().values() if language.files.search(path.encode())), None)
+def language_for(path: str, text: str) -> Language | None:
+    """None if no rule reads such a file."""
+    if grammar := language_of(path, text):
+        return language_parsed_by(grammar)
+    name, opening = path.encode(), text[:200].encode()
+    return next(
+        (each for each in languages().values() if each.files.search(name) or each.scripts.search(opening)), None
+    )
+
+
+def language_parsed_by(grammar: str) -> Language | None:
+    return next((language for language in languages().values() if grammar in language.grammars), None)
 
 
 @cache
 def _rules(language: str) -> dict[str, Rule]:
     files = sorted([*FOLDER.glob(f"{language}.toml"), *FOLDER.glob(f"{language}/*.toml")])
     rules = [_rule(language, name, table) for file in files for name, table in _read(file).items()]
-    if languages()[language].parsed:
+    if languages()[language].grammars:
         rules += [_rule("code", name, table) for name, table in _read(FOLDER / "code.toml").items()]
     return {rule.id: rule for rule in rules}
 
@@ -121,12 +142,12 @@ def _rule(language: str, name: str, table: dict[str, Any]) -> Rule:
         }
 
     compiled = {key: _pattern(table.get(key), language) for key in ("pattern", "sanitisers")}
-    fields: dict[str, Any] = {"flaw": name} | table | compiled | {key: conditions(key) for key in ("has", "lacks")}
-    return Rule(id=f"{language}/{name}", **fields)
+    given: dict[str, Any] = {"flaw": name} | table | compiled | {key: conditions(key) for key in ("has", "lacks")}
+    return Rule(id=f"{language}/{name}", **given)
 
 
 def _pattern(text: str | None, language: str) -> Pattern:
-    """`%{name}` stands for an entry of words.toml, and `%{sources}` for the language's sources."""
+    """`%{name}` stands for an entry of words.toml, or of the language's own table."""
 
     def expand(reference: re.Match[str]) -> str:
         words = _read(FOLDER / "words.toml") | _read(FOLDER / "languages.toml").get(language, {})

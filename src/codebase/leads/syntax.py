@@ -1,10 +1,11 @@
-"""What the twelve grammars have in common. They seldom give one name to different things, so one table serves all."""
+"""What the grammars have in common. They seldom give one name to different things, so one table serves all."""
 
 import re
 from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from ..index.job import node_types
 from .pattern import Span
 
 
@@ -12,15 +13,9 @@ def _types(names: str) -> frozenset[str]:
     return frozenset(names.split())
 
 
-FUNCTIONS = _types("""
-    function_definition function_declaration function_expression function_item arrow_function lambda func_literal
-    method method_definition method_declaration singleton_method constructor_definition constructor_declaration
-    modifier_definition fallback_receive_definition generator_function_declaration anonymous_function
-""")
-CALLS = _types("""
-    call call_expression new_expression method_invocation invocation_expression object_creation_expression
-    function_call_expression member_call_expression scoped_call_expression macro_invocation
-""")
+FUNCTIONS = node_types("function", "method", "lambda")
+CALLS = node_types("call", "new", "invocation")
+# The index's queries have no one name for the rest.
 ASSIGNMENTS = _types("""
     assignment assignment_expression assignment_statement named_expression variable_declarator init_declarator
     short_var_declaration var_spec let_declaration variable_declaration_statement as_pattern
@@ -32,7 +27,7 @@ MEMBERS = _types("""
     attribute member_expression selector_expression field_access field_expression member_access_expression
 """)
 SUBSCRIPTS = _types("subscript subscript_expression index_expression element_reference array_access")
-_ARGUMENT_LISTS = _types("argument_list arguments token_tree")
+ARGUMENT_LISTS = _types("argument_list arguments token_tree")
 BLOCKS = _types("""
     module program source_file translation_unit compilation_unit block statement_block compound_statement
     statement_list function_body block_statement contract_body class_body body_statement declaration_list then else
@@ -48,6 +43,7 @@ _JOINS = _TEXTS | _types("""
     template_substitution interpolated_string_expression heredoc heredoc_body
 """)
 _FORMATTER = re.compile(rb"(?i)(?:format(?:ted)?!?|sprintf)\s*$")
+_JOINING_TAG = re.compile(rb"(?i)(?:raw|unsafe|dedent|outdent|endent|oneLine|stripIndents?)$")
 _COMMENT_START = re.compile(rb"#|//|/\*|\"\"\"|'''|=begin")
 
 
@@ -132,7 +128,7 @@ def parameters(function: Node) -> list[Node]:
 
 
 def arguments(call: Node) -> list[Node]:
-    listed = next((child for child in call.named_children if child.type in _ARGUMENT_LISTS), None)
+    listed = next((child for child in call.named_children if child.type in ARGUMENT_LISTS), None)
     if listed:
         return [child for child in listed.named_children if child.type != "comment"]
     return [child for child in call.named_children if child.type == "call_argument"]
@@ -140,23 +136,31 @@ def arguments(call: Node) -> list[Node]:
 
 def callee(call: Node, code: bytes) -> bytes:
     """The last of the text before the arguments."""
-    end = next((c.start_byte for c in call.children if c.type in _ARGUMENT_LISTS or c.type == "("), call.end_byte)
+    end = next((c.start_byte for c in call.children if c.type in ARGUMENT_LISTS or c.type == "("), call.end_byte)
     return code[max(call.start_byte, end - 200) : end]
 
 
 def expression_from(node: Node) -> Node:
     """The whole expression that starts with `node`."""
     while (outer := node.parent) and outer.start_byte == node.start_byte:
-        if outer.type in BLOCKS or outer.type in _ARGUMENT_LISTS:
+        if outer.type in BLOCKS or outer.type in ARGUMENT_LISTS:
             break
         node = outer
     return node
 
 
+def keeps_values_apart(node: Node, code: bytes) -> bool:
+    """A tagged template or a t-string hands its text and its values over separately, and so pastes nothing in."""
+    if node.type == "template_string" and node.parent and node.parent.type in CALLS:
+        tag = code[node.parent.start_byte : node.start_byte][-200:].partition(b"<")[0]
+        return tag.endswith((b"$queryRaw", b"$executeRaw")) or not _JOINING_TAG.search(tag)
+    return node.type == "string" and code[node.start_byte : node.start_byte + 2].lower().lstrip(b"r").startswith(b"t")
+
+
 def built_string(node: Node, code: bytes) -> Node:
     """The whole of a string that is put together by concatenation, interpolation or formatting, from a part of it."""
     while outer := node.parent:
-        if outer.type in MEMBERS or outer.type in _ARGUMENT_LISTS:
+        if outer.type in MEMBERS or outer.type in ARGUMENT_LISTS:
             outer = outer.parent or outer
         if outer.type not in _JOINS and not (outer.type in CALLS and _FORMATTER.search(callee(outer, code))):
             break

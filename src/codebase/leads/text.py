@@ -5,9 +5,15 @@ from collections.abc import Iterable
 from functools import cached_property
 from itertools import accumulate
 
-from .pattern import Span
+from .pattern import Pattern, Span
 
 _BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
+_COMMENTED_LINE = Pattern(r"^[\x20\t]*(?:#|//|/?\*).*")
+
+
+def without_commented_lines(source: bytes) -> bytes:
+    """For where no syntax tree is at hand."""
+    return Text(source, _COMMENTED_LINE.spans(source)).code
 
 
 class Text:

@@ -32,11 +32,10 @@ def test_only_the_scope_has_leads_though_input_may_come_from_outside_it(make_rep
     assert [(lead.path, lead.cwe) for lead in find_leads(snapshot, build_index(snapshot))] == [("store.py", "CWE-22")]
 
 
-def test_a_setting_that_recurs_in_a_file_is_one_lead_that_lists_the_other_places(leads_in):
-    [lead] = leads_in({"views.py": "@csrf_exempt\ndef a(): ...\n" * 3})
+def test_each_repeat_of_a_flaw_is_a_lead_of_its_own(leads_in):
+    leads = leads_in({"views.py": "@csrf_exempt\ndef a(): ...\n" * 3})
 
-    assert lead.start_line == 1
-    assert lead.description.endswith("Also at views.py:3, views.py:5.")
+    assert [lead.start_line for lead in leads] == [1, 3, 5]
 
 
 def test_protection_counts_wherever_it_is_unless_it_is_commented_out(leads_in):
@@ -73,7 +72,7 @@ def test_broken_code_is_still_scanned_and_leads_stay_within_their_files(leads_in
         files[language.example_file] = "\n".join(pieces) + "\n"
 
     for lead in leads_in(files):
-        assert lead.rule != "code/unscanned"
+        assert lead.rule != "code/unscanned" or lead.path.endswith(".yml")
         assert 1 <= lead.start_line <= lead.end_line <= files[lead.path].count("\n")
 
 

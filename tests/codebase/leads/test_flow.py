@@ -1,12 +1,4 @@
-"""In each file, the lines that end in a comment `lead: FLAW` are the ones that must have a lead, and no others."""
-
-import re
-
 import pytest
-
-from laneaudit.codebase.leads.rulebook import languages
-
-FLAW_OF = {rule.id: rule.flaw for language in languages().values() for rule in language.rules.values()}
 
 WITHIN_A_FUNCTION = """
 def through_assignments():
@@ -197,15 +189,8 @@ end
     [{"app.py": WITHIN_A_FUNCTION}, ALONG_CALLS, FRAMEWORKS],
     ids=["within a function", "along calls", "in each framework"],
 )
-def test_input_is_followed_to_the_sinks_that_it_reaches_and_no_others(leads_in, files):
-    marked = [
-        (path, number, mark[1])
-        for path, text in files.items()
-        for number, line in enumerate(text.split("\n"), 1)
-        if (mark := re.search(r" lead: (\S+)$", line))
-    ]
-
-    assert sorted((lead.path, lead.start_line, FLAW_OF[lead.rule]) for lead in leads_in(files)) == sorted(marked)
+def test_input_is_followed_to_the_sinks_that_it_reaches_and_no_others(check_marks, files):
+    check_marks(files)
 
 
 def test_a_lead_says_where_the_input_enters(leads_in):
