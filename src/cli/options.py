@@ -35,7 +35,9 @@ Include = Annotated[list[str] | None, Option(metavar="GLOB", help="Audit only th
 Exclude = Annotated[list[str] | None, Option(metavar="GLOB", help="Leave out the files that match. Repeatable.")]
 Scope = Annotated[Path | None, Option(metavar="FILE", help="Audit only the paths that this file lists.")]
 Diff = Annotated[str | None, Option(metavar="REF", help="Audit only what changed since the merge base with REF.")]
-Leads = Annotated[Path | None, Option(metavar="SARIF", help="Another analyzer's results, for lanes to follow up.")]
+Leads = Annotated[
+    list[Path] | None, Option(metavar="SARIF", help="Another analyzer's results, for lanes to follow up. Repeatable.")
+]
 
 AllowCommands = Annotated[
     bool, Option("--allow-commands", help="Let lanes run commands on a throwaway copy, confined by bubblewrap.")

@@ -25,10 +25,10 @@ class Workspace:
         return frozenset(source.path for source in self.snapshot.in_scope)
 
 
-def open_workspace(repo: Path, scope: Scope | None = None, sarif: Path | None = None) -> Workspace:
+def open_workspace(repo: Path, scope: Scope | None = None, sarif: Sequence[Path] = ()) -> Workspace:
     """Raises `SetupError` for a repository that cannot be read or has nothing in scope."""
     snapshot = take_snapshot(repo, scope)
-    return workspace_of(snapshot, read_sarif(sarif, snapshot) if sarif else [])
+    return workspace_of(snapshot, read_sarif(sarif, snapshot).leads)
 
 
 def workspace_of(snapshot: Snapshot, outside_leads: Sequence[Lead]) -> Workspace:

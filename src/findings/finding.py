@@ -77,6 +77,8 @@ class Finding(Record):
     severity: Severity
     locations: list[Location]
     cwe: str | None = None
+    rule: str = ""
+    """The rule that matched, ours or another analyzer's, for a finding that no model made."""
     attack_path: str = ""
     impact: str = ""
     recommendation: str = ""

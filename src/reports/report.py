@@ -70,8 +70,12 @@ class Coverage(Record):
     ignored: dict[str, list[str]] = Field(default_factory=dict)
     """Paths that no lane could see, by reason."""
     unparsed: dict[str, str] = Field(default_factory=dict)
-    """Files that are readable but missing from the code index, with the reason."""
+    """Files that are readable but missing from the code index, in whole or in part, with the reason."""
     unresolved_imports: list[str] = Field(default_factory=list)
+    unscanned: list[str] = Field(default_factory=list)
+    """Offline, the files in scope that no rule saw. They count as unread."""
+    dropped_leads: dict[str, list[str]] = Field(default_factory=dict)
+    """Other analyzers' results that no lane was given, each as its rule and place, by reason."""
 
 
 class OpenQuestion(Record):

@@ -68,6 +68,8 @@ def revision(audited: Revision) -> str:
 def cautions(report: Report) -> list[str]:
     """What a reader must know before trusting the list of findings."""
     lines = [OFFLINE] if report.offline else list(_about_agents(report)) if report.agent else []
+    if unscanned := report.coverage.unscanned:
+        lines.append(f"No rule scanned {count(len(unscanned), 'file')} in scope: {some(unscanned, 3)}.")
     cap = report.max_usd or 0
     unspent = cap - report.cost_usd - report.unconfirmed_usd
     if unspent >= 0.01 and any(lane.ending is Ending.OUT_OF_MONEY for lane in report.lanes.values()):
@@ -132,6 +134,8 @@ def other_gaps(report: Report) -> Iterator[Gap]:
     limited = [f"{name} ({lane.reason})" for name, lane in report.lanes.items() if lane.ending is Ending.WRAPPED_UP]
     yield from _serious("lane", "wrapped up at a limit", limited)
     yield from exclusions(report.coverage)
+    for reason, results in report.coverage.dropped_leads.items():
+        yield Gap("analyzer result", "left out", results, one_line(reason))
 
 
 def all_read(report: Report) -> str:
@@ -142,7 +146,7 @@ def all_read(report: Report) -> str:
 
 def exclusions(scope: "Coverage | Plan") -> Iterator[Gap]:
     """The gaps that are known before any lane runs."""
-    yield from _serious("file", "not parsed", [f"{path} ({reason})" for path, reason in scope.unparsed.items()])
+    yield from _serious("file", "not parsed whole", [f"{path} ({reason})" for path, reason in scope.unparsed.items()])
     yield from _serious("import", "not resolved", scope.unresolved_imports)
     for what, groups in (("out of scope", scope.out_of_scope), ("ignored", scope.ignored)):
         for reason, paths in groups.items():

@@ -29,7 +29,7 @@ def index(repo: options.Repo = Path(), output: options.TextOrJson = "text") -> N
 
     built = build_index(take_snapshot(repo))
     for path, reason in built.unparsed.items():
-        log.warning("Not parsed: %s (%s)", one_line(path), reason)
+        log.warning("Not parsed whole: %s (%s)", one_line(path), reason)
     if output == "json":
         print_document(plain_json(built.to_json()) + "\n")
         return
@@ -65,7 +65,8 @@ def tool(
         raise SetupError(f"There is no tool {name!r}. The tools are: {', '.join(tools)}.")
     given = options.parse_arguments(arguments)
     paths = read_scope_file(scope) if scope else None
-    workspace = open_workspace(repo, Scope(include=include or [], exclude=exclude or [], paths=paths, diff=diff), leads)
+    chosen = Scope(include=include or [], exclude=exclude or [], paths=paths, diff=diff)
+    workspace = open_workspace(repo, chosen, leads or ())
     context = ToolContext(workspace, "tool", {source.path for source in workspace.snapshot.in_scope})
     try:
         result, code = anyio.run(tools[name.lower()].run, given, context), Exit.COMPLETE

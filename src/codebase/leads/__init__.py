@@ -2,6 +2,6 @@
 
 from .finder import find_leads, unscanned
 from .lead import Lead
-from .sarif import read_sarif
+from .sarif import Imported, read_sarif
 
-__all__ = ["Lead", "find_leads", "read_sarif", "unscanned"]
+__all__ = ["Imported", "Lead", "find_leads", "read_sarif", "unscanned"]

@@ -74,8 +74,8 @@ class _Names:
     def _unwrapped(self, value: Expression, at: int) -> Expression:
         """`promisify(exec)` is `exec` still."""
         if isinstance(value, tuple) and value[0] == "result" and last_name(value[1]) == "promisify":
-            before = bisect_right(self._promisified, at, key=itemgetter(0))
-            return self._promisified[before - 1][1] if before else None
+            following = bisect_right(self._promisified, at, key=itemgetter(0))
+            return self._promisified[following][1] if following < len(self._promisified) else None
         return value
 
     def _origin(self, value: Expression, scope: int, hops: int) -> list[str]:

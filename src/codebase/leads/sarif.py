@@ -2,20 +2,24 @@
 
 import posixpath
 import re
-from collections import Counter
-from collections.abc import Iterator, Set
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cache, partial
+from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import NamedTuple
 from urllib.parse import unquote
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
-from pydantic.alias_generators import to_camel
+from pydantic import ValidationError
 
 from ...common.errors import SetupError
 from ...findings import Severity
-from ..repository import Snapshot, Source, Standing, read_user_file
+from ..repository import Snapshot, Source, read_user_file
 from .lead import Lead
+from .roots import Mention, Roots
 from .rulebook import flaws
+from .sarif_log import File, Log, Message, PhysicalLocation, Region, Result, Rule, Run
 
 MAX_TITLE_CHARS = 200
 MAX_TEXT_CHARS = 2_000
@@ -23,193 +27,115 @@ _BY_LEVEL = {"error": Severity.HIGH, "note": Severity.LOW, "none": Severity.INFO
 _BY_SCORE = {9.0: Severity.CRITICAL, 7.0: Severity.HIGH, 4.0: Severity.MEDIUM, 0.1: Severity.LOW}
 _SLOT = re.compile(r"\{\w*\}")
 
-_Level = Annotated[Literal["", "none", "note", "warning", "error"], BeforeValidator(lambda v: str(v).strip().lower())]
+
+@dataclass
+class Imported:
+    leads: list[Lead] = field(default_factory=list)
+    dropped: dict[str, list[str]] = field(default_factory=dict)
+    """The results that are no leads, each as its rule and place, by reason."""
+
+    def drop(self, reason: str, rule: str, path: str, line: int) -> None:
+        place = f" at {path[:MAX_TITLE_CHARS]}{f':{line}' if line > 0 else ''}" if path else ""
+        self.dropped.setdefault(reason, []).append(f"{rule[:MAX_TITLE_CHARS]}{place}")
+
+    def dropped_from(self, kept: Iterable[Lead]) -> dict[str, list[str]]:
+        """With the leads that were not `kept`, since the change under audit does not touch their code."""
+        whole = Imported(dropped={reason: [*results] for reason, results in self.dropped.items()})
+        for lead in sorted(set(self.leads).difference(kept), key=lambda lead: (lead.path, lead.start_line, lead.rule)):
+            whole.drop("unchanged", lead.rule, lead.path, lead.start_line)
+        return whole.dropped
 
 
-class _Object(BaseModel):
-    """The part of a SARIF object that a lead needs."""
-
-    model_config = ConfigDict(alias_generator=to_camel, defer_build=True, coerce_numbers_to_str=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _without_nulls(cls, data: object) -> object:
-        """Some analyzers write null for what they leave out."""
-        return {key: value for key, value in data.items() if value is not None} if isinstance(data, dict) else data
-
-
-def _optional(kind: type) -> Any:
-    return Field(default_factory=kind)
-
-
-class _Message(_Object):
-    text: str = ""
-    markdown: str = ""
-    id: str = ""
-    arguments: list[str] = []
-
-
-class _Component(_Object):
-    name: str = ""
-    index: int = -1
-
-
-class _Reference(_Object):
-    id: str = ""
-    index: int = -1
-    tool_component: _Component = _optional(_Component)
+def read_sarif(files: Iterable[Path], snapshot: Snapshot) -> Imported:
+    """Each result as a lead, or else as dropped. Raises SetupError if a file is not SARIF, or is about other code."""
+    imported = Imported()
+    roots = cache(partial(Roots, snapshot))
+    for file in dict.fromkeys(files):
+        placed = [each for run in _read(file).runs for each in _placed(run, roots())]
+        names = [each.mention.name for each in placed]
+        if any(names) and not any(each.paths for each in placed):
+            raise SetupError(
+                f"No result in {file} names a file of {snapshot.root} (one names {max(names)!r}). "
+                "Run the analyzer from the root of this repository."
+            )
+        for result, rule, region, mention, paths in placed:
+            path = min(paths) if len(paths) == 1 else mention.name
+            source = snapshot.sources.get(path)
+            if not mention.name:
+                reason = "names no file"
+            elif len(paths) != 1:
+                reason = "several files have its name" if paths else "no such file here"
+            else:
+                reason = roots().why_left_out(path) or ("" if source and source.text.strip() else "empty file")
+            if source and not reason:
+                imported.leads.append(_lead(result, rule, source, region))
+            else:
+                imported.drop(reason, rule.id or "sarif", path, mention.line)
+    return Imported(list(dict.fromkeys(imported.leads)), imported.dropped)
 
 
-class _Relationship(_Object):
-    target: _Reference
+class _Placed(NamedTuple):
+    result: Result
+    rule: Rule
+    region: Region
+    mention: Mention
+    paths: set[str]
 
 
-class _Configuration(_Object):
-    level: _Level = ""
-
-
-class _Rule(_Object):
-    id: str = ""
-    short_description: _Message = _optional(_Message)
-    full_description: _Message = _optional(_Message)
-    help: _Message = _optional(_Message)
-    message_strings: dict[str, _Message] = {}
-    default_configuration: _Configuration = _optional(_Configuration)
-    relationships: list[_Relationship] = []
-    properties: dict[str, Any] = {}
-
-
-class _Driver(_Object):
-    name: str = ""
-    rules: list[_Rule] = []
-
-
-class _Tool(_Object):
-    driver: _Driver = _optional(_Driver)
-    extensions: list[_Driver] = []
-
-
-class _File(_Object):
-    uri: str = ""
-    uri_base_id: str = ""
-    index: int = -1
-
-
-class _Artifact(_Object):
-    location: _File = _optional(_File)
-
-
-class _Region(_Object):
-    start_line: int = 0
-    end_line: int = 0
-    char_offset: int = 0
-
-
-class _PhysicalLocation(_Object):
-    artifact_location: _File = _optional(_File)
-    region: _Region = _optional(_Region)
-
-
-class _Location(_Object):
-    physical_location: _PhysicalLocation = _optional(_PhysicalLocation)
-
-
-class _Result(_Object):
-    rule_id: str = ""
-    rule_index: int = -1
-    rule: _Reference = _optional(_Reference)
-    kind: str = "fail"
-    baseline_state: str = ""
-    level: _Level = ""
-    message: _Message = _optional(_Message)
-    locations: list[_Location] = []
-    taxa: list[_Reference] = []
-    properties: dict[str, Any] = {}
-
-
-class _Run(_Object):
-    tool: _Tool = _optional(_Tool)
-    results: list[_Result] = []
-    artifacts: list[_Artifact] = []
-    original_uri_base_ids: dict[str, _File] = {}
-
-
-class _Log(_Object):
-    runs: list[_Run]
-
-
-def read_sarif(path: Path, snapshot: Snapshot) -> list[Lead]:
-    """The results that lie in the scope. Raises SetupError if the file is not SARIF, or is about other code."""
+def _read(path: Path) -> Log:
     try:
-        log = _Log.model_validate_json(read_user_file(path, "leads file"))
+        return Log.model_validate_json(read_user_file(path, "leads file"))
     except ValidationError as error:
         first = error.errors()[0]
         problem = ": ".join(filter(None, [".".join(map(str, first["loc"])), first["msg"]]))
         raise SetupError(f"{path} is not SARIF 2.1.0 ({problem}). Have the analyzer write that format.") from None
 
-    placed = [
-        (run, result, result.locations[0].physical_location)
-        for run in log.runs
-        for result in run.results
-        if result.locations and result.kind not in ("pass", "notApplicable") and result.baseline_state != "absent"
-    ]
-    names = [_file_name(run, place.artifact_location) for run, _, place in placed]
-    paths = _repository_paths(set(names), {*snapshot.sources, *snapshot.ignored})
-    if any(names) and not paths and not any(map(snapshot.get, names)):
-        raise SetupError(
-            f"No result in {path} names a file of {snapshot.root} (one names {max(names)!r}). "
-            "Run the analyzer from the root of this repository."
-        )
-    rules = {id(run): _rules_by_id(run) for run in log.runs}
-    return [
-        _lead(result, _rule(run, result, rules[id(run)]), source, place.region)
-        for (run, result, place), name in zip(placed, names, strict=True)
-        if (source := snapshot.sources.get(paths.get(name, ""))) and source.standing is Standing.IN_SCOPE
-    ]
+
+def _placed(run: Run, roots: Roots) -> Iterator[_Placed]:
+    """The results that state a problem. A run has a root of its own, and one more for each base that it names."""
+    rules, by_root = _rules_by_id(run), defaultdict(list)
+    for result in run.results:
+        if result.kind not in ("pass", "notApplicable") and result.baseline_state != "absent":
+            place = result.locations[0].physical_location if result.locations else PhysicalLocation()
+            name, region = _file_name(run, place.artifact_location), place.region
+            root = place.artifact_location.uri_base_id, name.startswith("/"), not name
+            by_root[root].append((result, region, Mention(name, region.start_line, region.snippet.text)))
+    for results in by_root.values():
+        meant = roots.paths([mention for _, _, mention in results])
+        for (result, region, mention), paths in zip(results, meant, strict=True):
+            yield _Placed(result, _rule(run, result, rules), region, mention, paths)
 
 
-def _file_name(run: _Run, file: _File) -> str:
+def _file_name(run: Run, file: File) -> str:
     """The path on the analyzer's machine, as far as the log gives it."""
     if not file.uri and 0 <= file.index < len(run.artifacts):
         file = run.artifacts[file.index].location
     uri, bases = file.uri, dict(run.original_uri_base_ids)
     while (base := bases.pop(file.uri_base_id, None)) and not uri.startswith(("/", "file:")):
         uri, file = posixpath.join(base.uri, uri), base
-    return uri and posixpath.normpath(unquote(uri.removeprefix("file:")).replace("\\", "/")).lstrip("/")
+    name = unquote(uri.removeprefix("file:")).replace("\\", "/")
+    return name and posixpath.normpath(re.sub(r"^(?:/+|(?=[A-Za-z]:/))", "/", name))
 
 
-def _repository_paths(names: Set[str], known: Set[str]) -> dict[str, str]:
-    """Our path for each name. The analyzer may have run on another machine, or in a subfolder: the
-    difference between its root and ours is taken to be the one that explains the most names."""
-    shifts = [((prefix, ""), name, rest) for name in names for prefix, rest in _splits(name) if rest in known]
-    shifts += [
-        (("", prefix), rest, path) for path in known for prefix, rest in _splits(path) if prefix and rest in names
-    ]
-    votes = Counter(shift for shift, _, _ in shifts)
-    best = min(votes, key=lambda shift: (-votes[shift], len("".join(shift)), shift), default=None)
-    return {name: path for shift, name, path in shifts if shift == best} | {name: name for name in names & known}
-
-
-def _splits(path: str) -> Iterator[tuple[str, str]]:
-    for start in (0, *(slash.end() for slash in re.finditer("/", path[:4096]))):
-        yield path[:start], path[start:]
-
-
-def _rules_by_id(run: _Run) -> dict[str, _Rule]:
+def _rules_by_id(run: Run) -> dict[str, Rule]:
     return {rule.id: rule for driver in (*run.tool.extensions, run.tool.driver) for rule in driver.rules}
 
 
-def _rule(run: _Run, result: _Result, by_id: dict[str, _Rule]) -> _Rule:
+def _rule(run: Run, result: Result, by_id: dict[str, Rule]) -> Rule:
     if (name := result.rule_id or result.rule.id) in by_id:
         return by_id[name]
     extension, index = result.rule.tool_component.index, max(result.rule_index, result.rule.index)
     rules = (run.tool.extensions[extension] if 0 <= extension < len(run.tool.extensions) else run.tool.driver).rules
-    return rules[index] if 0 <= index < len(rules) else _Rule(id=name or run.tool.driver.name)
+    return rules[index] if 0 <= index < len(rules) else Rule(id=name or run.tool.driver.name)
 
 
-def _lead(result: _Result, rule: _Rule, source: Source, region: _Region) -> Lead:
+def _lead(result: Result, rule: Rule, source: Source, region: Region) -> Lead:
     last = max(1, source.line_count)
     start = min(last, max(1, region.start_line or source.text.count("\n", 0, max(0, region.char_offset)) + 1))
+    end = min(last, max(start, region.end_line))
+    # A finding quotes its lines, so a result on blank ones moves to the nearest code.
+    nearby = chain(range(start, last + 1), range(start - 1, 0, -1))
+    start = next(number for number in nearby if source.lines[number - 1].strip())
     message = _message(result.message, rule) or rule.full_description.text
     # Some analyzers describe a rule by the template of its messages.
     summary = "" if _SLOT.search(rule.short_description.text) else rule.short_description.text.strip()
@@ -218,7 +144,7 @@ def _lead(result: _Result, rule: _Rule, source: Source, region: _Region) -> Lead
     return Lead(
         path=source.path,
         start_line=start,
-        end_line=min(last, max(start, region.end_line)),
+        end_line=max(start, end),
         rule=rule.id[:MAX_TITLE_CHARS] or "sarif",
         title=title[:MAX_TITLE_CHARS],
         description=(message or title)[:MAX_TEXT_CHARS],
@@ -229,13 +155,13 @@ def _lead(result: _Result, rule: _Rule, source: Source, region: _Region) -> Lead
     )
 
 
-def _message(message: _Message, rule: _Rule) -> str:
+def _message(message: Message, rule: Rule) -> str:
     text = message.text or message.markdown or rule.message_strings.get(message.id, message).text
     arguments = {f"{{{number}}}": argument[:MAX_TEXT_CHARS] for number, argument in enumerate(message.arguments)}
     return re.sub(r"\{\d+\}", lambda slot: arguments.get(slot[0], slot[0]), text[:MAX_TEXT_CHARS])
 
 
-def _severity(result: _Result, rule: _Rule) -> Severity:
+def _severity(result: Result, rule: Rule) -> Severity:
     stated = str((rule.properties | result.properties).get("security-severity", "")).lower()
     if re.fullmatch(r"[0-9]+(\.[0-9]+)?", stated):
         return next((severity for floor, severity in _BY_SCORE.items() if float(stated) >= floor), Severity.INFO)
@@ -247,7 +173,7 @@ def _severity(result: _Result, rule: _Rule) -> Severity:
     return _BY_LEVEL.get(result.level or rule.default_configuration.level, Severity.MEDIUM)
 
 
-def _cwe(result: _Result, rule: _Rule) -> str | None:
+def _cwe(result: Result, rule: Rule) -> str | None:
     """Analyzers give it as a taxon, a tag (`external/cwe/cwe-089`, `CWE-89: ...`), a property or a reference."""
     taxa = [*result.taxa, *(relationship.target for relationship in rule.relationships)]
     mentions = [f"{taxon.tool_component.name}-{taxon.id}" for taxon in taxa]

@@ -26,12 +26,13 @@ class Claim(NamedTuple):
     title: str
     description: str
     cwe: str
+    rule: str
 
     @classmethod
     def of(cls, finding: Finding) -> Self:
         places = tuple(Lines(at.path, *sorted((at.start_line, at.end_line))) for at in finding.locations[:MAX_PLACES])
         function = finding.locations[0].function if places else None
-        return cls(places, function or "", finding.title, finding.description, finding.cwe or "")
+        return cls(places, function or "", finding.title, finding.description, finding.cwe or "", finding.rule)
 
 
 def wordings(claims: Sequence[Claim]) -> list[Vector]:

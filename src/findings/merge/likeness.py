@@ -40,7 +40,8 @@ class Likeness:
     def score(self, a: int, b: int) -> float:
         """Minus infinity for claims that must stay apart, however like a third one they both are."""
         first, second = self._claims[a], self._claims[b]
-        if _need_two_fixes(first, second):
+        # The matches of rules are worded from templates, so their likeness proves nothing.
+        if (first.rule and second.rule) or _need_two_fixes(first, second):
             return -math.inf
         shared = _shared_places(first, second)
         if shared == 0:

@@ -48,7 +48,9 @@ class OfflineModel:
 
     def _finding(self, lead: Lead) -> dict[str, Any]:
         quote = "\n".join(self._snapshot.source(lead.path).lines[lead.start_line - 1 : lead.end_line])
-        said = lead.model_dump(mode="json", include={"title", "description", "severity", "cwe", "recommendation"})
+        said = lead.model_dump(
+            mode="json", include={"title", "description", "severity", "cwe", "recommendation", "rule"}
+        )
         return {name: value for name, value in said.items() if value} | _place(lead) | {"quote": quote}
 
     def _check_reported(self, turn: int, results: list[dict[str, Any]]) -> None:

@@ -19,10 +19,11 @@ from ..plan import plan_lanes
 def prepare(request: AuditRequest, folder: Path | None = None) -> tuple[Workspace, Started]:
     """Read the repository and plan its lanes."""
     snapshot = _snapshot(request.settings, folder)
-    leads = read_sarif(request.sarif, snapshot) if request.sarif else []
+    imported = read_sarif(request.sarif, snapshot)
+    leads = imported.leads
     workspace, baseline = workspace_of(snapshot, leads), request.settings.baseline
     settings = request.settings.model_copy(update={"leads": leads, "baseline": baseline and baseline.anchor(workspace)})
-    manifest = ScopeManifest.of(workspace)
+    manifest = ScopeManifest.of(workspace, imported, offline=settings.offline)
     if mute := [lane.name for lane in request.lanes or () if not lane.can_report and not lane.answer]:
         manifest.warnings.append(f"These lanes do not list report_finding, so they can report nothing: {some(mute)}.")
     plan = plan_lanes(request.lanes, workspace, settings)

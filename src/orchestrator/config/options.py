@@ -82,8 +82,8 @@ class AuditOptions(RunOptions, total=False):
     """Audit only what changed since the merge base with this git ref."""
     context: PathName | None
     """A file of your own notes, which every lane trusts."""
-    leads: PathName | None
-    """A SARIF file from another analyzer."""
+    leads: PathName | Sequence[PathName] | None
+    """SARIF files from other analyzers."""
     baseline: PathName | None
     memory: PathName | None
     """A file of notes that the audit starts from, as untrusted background, and rewrites at its end."""

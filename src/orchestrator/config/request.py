@@ -34,7 +34,7 @@ class AuditRequest:
     settings: Settings
     dependencies: Dependencies
     lanes: list[Lane] | None
-    sarif: Path | None
+    sarif: list[Path]
     out: Path | None
     servers: Servers | None
 
@@ -53,15 +53,17 @@ def parse_request(
     named: Mapping[str, Any] = {**options, "agent": agent}
     files = {
         name: _refuse_planted_link(Path(named[name]), root)
-        for name in ("scope", "context", "leads", "baseline", "memory", "out")
+        for name in ("scope", "context", "baseline", "memory", "out")
         if named.get(name) is not None
     }
+    leads = named.get("leads") or ()
+    sarif = [_refuse_planted_link(Path(f), root) for f in ([leads] if isinstance(leads, str | os.PathLike) else leads)]
     try:
-        settings = _settings(root, given, dependencies, named, files)
+        settings = _settings(root, given, dependencies, named, files, sarif)
     except ValidationError as error:
         raise SetupError(f"Invalid settings. {explain(error)}") from None
     check_lanes(given or [], settings, dependencies)
-    return AuditRequest(settings, dependencies, given, files.get("leads"), files.get("out"), servers_from(options))
+    return AuditRequest(settings, dependencies, given, sarif, files.get("out"), servers_from(options))
 
 
 def servers_from(options: RunOptions) -> Servers | None:
@@ -95,6 +97,7 @@ def _settings(
     dependencies: Dependencies,
     options: Mapping[str, Any],
     files: Mapping[str, Path],
+    sarif: list[Path],
 ) -> Settings:
     # An option is the setting of the same name as it stands, unless it is read or worked out below.
     plain = {name: options[name] for name in Settings.model_fields if options.get(name) is not None}
@@ -127,7 +130,7 @@ def _settings(
         "allow": _listed(options.get("allow")),
         "context": _notes(files["context"], "context file") if "context" in files else "",
         "baseline": read_baseline(files["baseline"]) if "baseline" in files else None,
-        "input_files": [files[name].absolute() for name in ("baseline", "leads", "memory") if name in files],
+        "input_files": [file.absolute() for file in (files.get("baseline"), *sarif, files.get("memory")) if file],
         "own_tools": [name for name, tool in all_tools(dependencies).items() if tool in dependencies.tools],
         "own_answers": {lane.name: lane.answer.__name__ for lane in lanes or () if lane.answer},
         "own_model": dependencies.model is not None,

@@ -4,6 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Self
 
+from pydantic import Field
+
+from ...codebase.leads import Imported, unscanned
 from ...codebase.repository import Snapshot, Source
 from ...codebase.workspace import Workspace
 from ...common.lines import Lines, LineSet
@@ -30,15 +33,18 @@ class ScopeManifest(Record):
     unparsed: dict[str, str]
     unresolved_imports: list[str]
     warnings: list[str]
+    unscanned: list[str] = Field(default_factory=list)
+    dropped_leads: dict[str, list[str]] = Field(default_factory=dict)
 
     @classmethod
-    def of(cls, workspace: Workspace) -> Self:
+    def of(cls, workspace: Workspace, imported: Imported, *, offline: bool) -> Self:
         snapshot, index = workspace.snapshot, workspace.index
         overlong = [
             (f"{line.path}:{line.start}", f"a line of over {MAX_LINE_CHARS:,} characters")
             for source in snapshot.in_scope
             for line in overlong_lines(source)
         ]
+        dropped = imported.dropped_from(workspace.leads)
         return cls(
             files={source.path: _facts(workspace, source) for source in snapshot.in_scope},
             fingerprints=dict(snapshot.fingerprints),
@@ -46,7 +52,9 @@ class ScopeManifest(Record):
             ignored=_by_reason(snapshot.ignored.items()),
             unparsed=dict(index.unparsed),
             unresolved_imports=list(index.unresolved_imports),
-            warnings=snapshot.warnings,
+            warnings=[*snapshot.warnings, *_dropped_warning(dropped)],
+            unscanned=unscanned(snapshot, workspace.leads) if offline else [],
+            dropped_leads=dropped,
         )
 
     @property
@@ -72,7 +80,8 @@ class ScopeManifest(Record):
         return [path for path in snapshot.differences(self.fingerprints) if path in matter]
 
     def coverage(self, read: LineSet) -> Coverage:
-        files = {path: _file_coverage(path, facts, read) for path, facts in self.files.items()}
+        seen = dict.fromkeys(self.unscanned, LineSet())
+        files = {path: _file_coverage(path, facts, seen.get(path, read)) for path, facts in self.files.items()}
         lines, lines_read = self.lines, sum(file.lines_read for file in files.values())
         functions = sum(file.functions for file in files.values())
         return Coverage(
@@ -86,6 +95,8 @@ class ScopeManifest(Record):
             ignored=self.ignored,
             unparsed=self.unparsed,
             unresolved_imports=self.unresolved_imports,
+            unscanned=self.unscanned,
+            dropped_leads=self.dropped_leads,
         )
 
 
@@ -118,6 +129,11 @@ def _file_coverage(path: str, facts: FileFacts, read: LineSet) -> FileCoverage:
             if any(lines.start <= end and start <= lines.end for lines in unread)
         ],
     )
+
+
+def _dropped_warning(dropped: dict[str, list[str]]) -> list[str]:
+    counts = ", ".join(f"{len(results):,} ({reason})" for reason, results in dropped.items())
+    return [f"Results in --leads that are left out: {counts}."] if dropped else []
 
 
 def _by_reason(reasons: Iterable[tuple[str, str]]) -> dict[str, list[str]]:

@@ -85,7 +85,7 @@ def _problems(state: RunState, lanes: dict[str, LaneReport], coverage: Coverage,
         problems.append(f"The lane{'s' * (len(names) > 1)} {some(names, 3)} {_HOW_LANES_FELL_SHORT[ending]}. {reason}")
     if unverified:
         problems.append(f"{unverified} {'finding was' if unverified == 1 else 'findings were'} not verified.")
-    if coverage.lines and not coverage.lines_read:
+    if coverage.lines and not coverage.lines_read and not coverage.unscanned:
         problems.append("No lane was shown any of the scope.")
     elif state.settings.planned and not state.has_read_enough:
         problems.append(f"{coverage.percent:g}% of the scope was read, short of {state.settings.min_coverage:g}%.")

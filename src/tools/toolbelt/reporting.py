@@ -4,6 +4,7 @@ import re
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field, StringConstraints
+from pydantic.json_schema import SkipJsonSchema
 
 from ...codebase.repository import Standing
 from ...codebase.workspace import Workspace
@@ -55,6 +56,7 @@ async def report_finding(
     impact: str | None = None,
     recommendation: str | None = None,
     related: Annotated[list[Place], Field(max_length=20)] | None = None,
+    rule: SkipJsonSchema[str] = "",  # for the offline model alone
 ) -> str:
     """Report one security flaw; nothing else reaches the report. Call it as soon as you have confirmed the flaw,
     once for each root cause. `path`, the lines and `quote` (the few lines at fault, copied exactly) give the place
@@ -80,6 +82,7 @@ async def report_finding(
         severity=severity,
         locations=list(dict.fromkeys([primary, *others])),
         cwe=cwe,
+        rule=rule,
         attack_path=attack_path or "",
         impact=impact or "",
         recommendation=recommendation or "",
@@ -100,6 +103,8 @@ def _related(workspace: Workspace, number: int, place: Place) -> Location:
 
 
 def _is_repeat(finding: Finding, earlier: Finding) -> bool:
+    if finding.rule:
+        return finding == earlier
     return (finding.id, finding.title, finding.locations[0]) == (earlier.id, earlier.title, earlier.locations[0])
 
 

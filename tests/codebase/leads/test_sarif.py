@@ -19,7 +19,7 @@ def read(snapshot, tmp_path):
     def read(*results, encoding="utf-8", **run):
         log = {"version": "2.1.0", "runs": [{"tool": {"driver": {"name": "scan"}}, "results": results} | run]}
         (tmp_path / "in.sarif").write_text(json.dumps(log, ensure_ascii=False), encoding=encoding)
-        return read_sarif(tmp_path / "in.sarif", snapshot)
+        return read_sarif([tmp_path / "in.sarif"], snapshot).leads
 
     return read
 
@@ -140,7 +140,7 @@ def test_a_file_that_is_not_sarif_is_refused_by_name(snapshot, tmp_path, text):
     (tmp_path / "in.sarif").write_text(text)
 
     with pytest.raises(SetupError, match=r"in\.sarif"):
-        read_sarif(tmp_path / "in.sarif", snapshot)
+        read_sarif([tmp_path / "in.sarif"], snapshot)
 
 
 def test_a_linter_that_calls_everything_an_error_and_gives_templates_still_reads_well(read):
@@ -156,3 +156,38 @@ def test_a_linter_that_calls_everything_an_error_and_gives_templates_still_reads
     [lead] = read(result(ruleId="S324", level="error"), tool={"driver": {"rules": [rule]}})
 
     assert (lead.title, lead.recommendation, lead.severity, lead.cwe) == ("Bad", "", "medium", "CWE-328")
+
+
+TWINS = {
+    "main.go": "package main\n",
+    "api/main.go": "package main\nfunc serve() {}\n",
+    "api/db.go": "package main\n",
+    "api/only/util.go": "package only\n",
+    "cli/main.go": "package main\nfunc parse() {}\n",
+    "cli/only/util.go": "package only\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("runs", "paths", "dropped"),
+    [
+        ([[result("main.go")]], ["main.go"], {}),
+        ([[result("main.go"), result("db.go")], [result("main.go")]], ["api/main.go", "api/db.go", "main.go"], {}),
+        ([[result("/src/main.go"), result("/src/db.go")]], ["api/main.go", "api/db.go"], {}),
+        ([[result("/ci/shop/cli/main.go")]], ["cli/main.go"], {}),
+        ([[result("C:\\ci\\api\\main.go")]], ["api/main.go"], {}),
+        ([[result("main.go", {"startLine": 2, "snippet": {"text": "func parse() {}"}})]], ["cli/main.go"], {}),
+        ([[result("only/util.go")]], [], {"several files have its name": ["sarif at only/util.go"]}),
+        (
+            [[result("api/db.go")], [result("api/gone/main.go")], [result("/go/pkg/mod/x/main.go")]],
+            ["api/db.go"],
+            {"no such file here": ["sarif at api/gone/main.go", "sarif at /go/pkg/mod/x/main.go"]},
+        ),
+    ],
+)
+def test_a_result_never_lands_on_another_file_of_the_same_name(make_repo, tmp_path, runs, paths, dropped):
+    (tmp_path / "in.sarif").write_text(json.dumps({"runs": [{"results": results} for results in runs]}))
+
+    imported = read_sarif([tmp_path / "in.sarif"], take_snapshot(make_repo(TWINS)))
+
+    assert ([lead.path for lead in imported.leads], imported.dropped) == (paths, dropped)
