@@ -5,7 +5,7 @@ import tempfile
 from anthropic import beta_async_tool
 from opentelemetry.sdk.trace import TracerProvider
 
-from laneaudit.lanes.models.pricing import Usage, published_tariff, usd
+from laneaudit.lanes.models.pricing import Usage, published_pricing, usd
 from laneaudit.orchestrator.telemetry.export import JsonLines
 
 from ..harness.job import Effort, Job, side_by_side
@@ -19,7 +19,7 @@ async def work(job: Job, effort: Effort, *, tuned: bool, **more: object) -> None
     if tuned:
         request |= CACHED | {"system": [{"type": "text", "text": job.system} | CACHED]}
     tools = [beta_async_tool(function) for function in job.tools]
-    tariff, spent = published_tariff(job.model, "anthropic") if job.max_usd else None, 0
+    pricing, spent = published_pricing(job.model, "anthropic") if job.max_usd else None, 0
 
     async def converse(prompt: str) -> None:
         nonlocal spent
@@ -27,8 +27,8 @@ async def work(job: Job, effort: Effort, *, tuned: bool, **more: object) -> None
         runner = client.beta.messages.tool_runner(**request, tools=tools, messages=messages)
         async for reply in runner:
             # It has no dollar limit, so this is the check that its user would write.
-            if tariff:
-                spent += tariff.cost(Usage.of(reply.usage.model_dump()))
+            if pricing:
+                spent += pricing.cost(Usage.of(reply.usage.model_dump()))
                 if usd(spent) >= job.max_usd:
                     await runner.close()
 

@@ -1,0 +1,1 @@
+"""Audit quality: laneaudit beside a plain agent on the same labelled code, under one blind judge."""
