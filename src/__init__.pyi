@@ -13,13 +13,14 @@ from .api import (
 from .codebase.index import Definition, Edge, Index, build_index
 from .codebase.repository import Revision, Scope, Snapshot, take_snapshot
 from .common.errors import LaneauditError, SetupError, StorageError, ToolError
-from .findings import Finding, Location, Replacement, Severity, Verdict
+from .findings import Finding, Fingerprint, Location, Reopening, Replacement, Severity, Verdict
 from .findings.merge import merge_findings
 from .lanes.entries import ToolCall
 from .lanes.models.pricing import Price
 from .lanes.spec import Budget, Ending, Lane, Role
 from .orchestrator.backends.agent.lane import Outcome
 from .orchestrator.backends.agent.run import AgentRun, AgentStatus, Claim
+from .orchestrator.baseline.writing import BaselineUpdate, write_baseline
 from .orchestrator.config.lanes_file import read_lanes
 from .orchestrator.config.options import AgentOptions, AuditOptions, ResumeOptions, WorkerOptions
 from .orchestrator.config.policy import Policy
@@ -46,6 +47,7 @@ __all__ = [
     "AgentStatus",
     "AuditOptions",
     "AuditStarted",
+    "BaselineUpdate",
     "Budget",
     "Claim",
     "Coverage",
@@ -55,6 +57,7 @@ __all__ = [
     "Event",
     "Finding",
     "FindingReported",
+    "Fingerprint",
     "Index",
     "Lane",
     "LaneEnded",
@@ -69,6 +72,7 @@ __all__ = [
     "Plan",
     "Policy",
     "Price",
+    "Reopening",
     "Replacement",
     "Report",
     "ResumeOptions",
@@ -104,4 +108,5 @@ __all__ = [
     "start_agent_audit",
     "take_snapshot",
     "tool",
+    "write_baseline",
 ]

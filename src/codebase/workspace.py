@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ..common.lines import Lines, LineSet
+from .fingerprints import Fingerprints
 from .index import Index, build_index
 from .leads import Lead, find_leads, read_sarif
 from .repository import Scope, Snapshot, take_snapshot
@@ -23,6 +24,10 @@ class Workspace:
     @cached_property
     def scope(self) -> frozenset[str]:
         return frozenset(source.path for source in self.snapshot.in_scope)
+
+    @cached_property
+    def fingerprints(self) -> Fingerprints:
+        return Fingerprints(self.snapshot, self.index)
 
 
 def open_workspace(repo: Path, scope: Scope | None = None, sarif: Sequence[Path] = ()) -> Workspace:

@@ -1,5 +1,5 @@
 """Findings, and merging those that one fix would cure."""
 
-from .finding import Excerpt, Finding, Location, Origin, Replacement, Severity, Verdict
+from .finding import Excerpt, Finding, Fingerprint, Location, Origin, Reopening, Replacement, Severity, Verdict
 
-__all__ = ["Excerpt", "Finding", "Location", "Origin", "Replacement", "Severity", "Verdict"]
+__all__ = ["Excerpt", "Finding", "Fingerprint", "Location", "Origin", "Reopening", "Replacement", "Severity", "Verdict"]

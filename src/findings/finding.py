@@ -1,6 +1,7 @@
 """A finding, and the places in the source that it points at."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 from pydantic import Field
 
@@ -60,6 +61,35 @@ class Replacement(Record):
     lines: list[str]
 
 
+class Fingerprint(Record):
+    """Digests of what a flaw depends on, by which a later audit can tell whether that has changed."""
+
+    code: list[str] = Field(default_factory=list)
+    """Its function, with the values that it takes from the rest of the file."""
+    guards: list[str] = Field(default_factory=list)
+    """The checks on each way to it."""
+    callers: list[str] = Field(default_factory=list)
+    """Each caller, as far as the call."""
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return cls(**{name: sorted({d for part in parts for d in getattr(part, name)}) for name in cls.model_fields})
+
+    def changes_since(self, earlier: Self) -> list[str]:
+        """The names of the fields that hold something new. A caller or a way in that is gone is no change."""
+        return [name for name, digests in self if not set(digests) <= set(getattr(earlier, name))]
+
+
+class Reopening(Record):
+    """An acceptance in the baseline that no longer covers its finding."""
+
+    id: str
+    reason: str = ""
+    """Why it was accepted."""
+    why: str
+    """What has changed since."""
+
+
 class Origin(NamedTuple):
     """The tool call that reported a finding: the `call`-th, from 0, of that lane's turn."""
 
@@ -92,5 +122,9 @@ class Finding(Record):
     """The code that stops the attack, for a rejected finding."""
     suppression: str | None = None
     """The baseline's reason, for a suppressed finding."""
+    reopened: Reopening | None = None
+    upheld: bool = False
+    """A verifier was shown the reason of the lapsed acceptance, and found that it still holds."""
+    fingerprint: Fingerprint | None = None
     duplicates: list["Finding"] = Field(default_factory=list)
     """The other findings that were merged into this one, whole."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from .spec import Assignment, Role
 
-FINDING, PAIR = "Finding", "Pair"
+FINDING, PAIR, ACCEPTANCE = "Finding", "Pair", "Acceptance"
 
 _HEADING = re.compile(r"Lane: (.*)\nRole: (\w+)")
 

@@ -92,6 +92,8 @@ class Report(Spending):
     complete: bool
     problems: list[str] = Field(default_factory=list)
     """Why it is incomplete, a sentence each."""
+    warnings: list[str] = Field(default_factory=list)
+    """What else makes it narrower than it may seem, such as changes that were not audited."""
     interrupted: bool = False
     offline: bool = False
     """The findings are rule matches that no model reviewed."""
@@ -116,7 +118,7 @@ class Report(Spending):
     rejected: list[Finding] = Field(default_factory=list)
     suppressed: list[Finding] = Field(default_factory=list)
     fixed: list[str] = Field(default_factory=list)
-    """Ids in the baseline that a complete reading of their file no longer found."""
+    """Ids in the baseline whose code is gone, and that a complete reading no longer found."""
     unknown: list[str] = Field(default_factory=list)
     """Ids in the baseline that were not found, by a run that may have missed them."""
     open_questions: list[OpenQuestion] = Field(default_factory=list)

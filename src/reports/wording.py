@@ -79,7 +79,7 @@ def cautions(report: Report) -> list[str]:
         )
     if report.usd_to_finish and not report.complete:
         lines.append(f"Finishing would cost about {dollars(report.usd_to_finish)}.")
-    return [*map(one_line, report.problems), *lines]
+    return [*map(one_line, (*report.problems, *report.warnings)), *lines]
 
 
 def _about_agents(report: Report) -> Iterator[str]:
@@ -100,6 +100,7 @@ def tally(report: Report) -> str:
     else:
         found = "No findings" if report.complete else "Nothing found so far, which is not a clean result"
     others: dict[str, Sized] = {
+        "of them reopened": [finding for finding in report.findings if finding.reopened],
         "rejected": report.rejected,
         "suppressed": report.suppressed,
         "fixed since the baseline": report.fixed,
@@ -165,8 +166,15 @@ def details(finding: Finding) -> list[tuple[str, str]]:
         ("Fix", finding.recommendation),
         (finding.verdict.capitalize(), finding.verdict_reason),
         ("Suppressed", finding.suppression or ""),
+        ("Upheld by the verifier" if finding.suppression else "Reopened", _lapse(finding)),
     ]
     return [(label, text) for label, text in paragraphs if text.strip()]
+
+
+def _lapse(finding: Finding) -> str:
+    if not (lapsed := finding.reopened):
+        return ""
+    return f"The baseline accepted it{f' ({lapsed.reason})' if lapsed.reason else ''}. {lapsed.why}"
 
 
 def place(location: Location) -> str:

@@ -41,7 +41,7 @@ def step(project, app, tmp_path):
 def test_a_pull_request_can_neither_suppress_its_flaw_nor_run_its_code(step, laneaudit, app, tmp_path):
     def accept_everything(run):
         laneaudit("audit", app, "--offline", "--out", tmp_path / run)
-        laneaudit("baseline", tmp_path / run, "--out", app / "baseline.toml")
+        laneaudit("baseline", tmp_path / run, "--out", app / "baseline.toml", "--accept", "all", "--reason", "Mine.")
         commit(app)
 
     accept_everything("base")
@@ -60,7 +60,7 @@ def test_a_pull_request_can_neither_suppress_its_flaw_nor_run_its_code(step, lan
 
     assert (outputs["exit-code"], outputs["complete"]) == ("1", "true")
     assert "cart.py" in summary
-    assert "1 suppressed" in summary
+    assert "1 of them reopened" in summary
     assert not (tmp_path / "marker").exists()
 
 

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from laneaudit import Finding, Location, Report, SetupError
+from laneaudit import Finding, Location, Report, SetupError, write_baseline
 from laneaudit.codebase.repository import Scope
 from laneaudit.codebase.workspace import open_workspace
-from laneaudit.orchestrator.baseline import Baseline, Entry, baseline_text, read_baseline
+from laneaudit.orchestrator.baseline import Baseline, Entry, read_baseline
 from laneaudit.tools.evidence import identify
 
 BUILD = """query = "SELECT * FROM orders WHERE name = '" + name + "'" """.strip()
@@ -26,6 +26,10 @@ def report(*findings, **fields):
     coverage = {"percent": 100, "lines": 1, "lines_read": 1}
     run = {"complete": True, "repository": "shop", "tier": "quick", "max_usd": 1, "coverage": coverage}
     return Report(findings=findings, started_at=datetime.now(UTC), **run, **fields)
+
+
+def baseline_text(report):
+    return write_baseline(report).text
 
 
 OLD = finding(BUILD, RUN)
@@ -124,7 +128,7 @@ def test_a_copy_that_a_change_pasted_into_the_same_function_is_new(baseline, mak
     copy = finding(BUILD, RUN, line=5)
 
     assert anchored.apply([copy])[0] == [copy]
-    assert anchored.apply([OLD])[0] == []
+    assert anchored.apply([OLD])[0][0].reopened.why == "Its code has changed."
 
 
 def test_many_identical_lines_all_match_after_moving_and_one_more_does_not():
@@ -155,19 +159,6 @@ def test_a_report_passes_on_its_suppressed_findings_but_not_its_rejected_ones(re
     assert (standing, suppressed[0].suppression) == ([rejected], "Staff only.")
 
 
-def test_writing_again_keeps_reasons_and_drops_only_what_is_known_to_be_fixed(read):
-    unseen, fixed, new = (finding(f"eval({name})", path=f"{name}.py") for name in ("unseen", "fixed", "new"))
-    earlier = read(baseline_text(report(OLD, unseen, fixed)).replace('reason = ""', 'reason = "Staff only."'))
-
-    again = read(baseline_text(report(SAME["file renamed"], new, fixed=[fixed.id]), earlier))
-
-    assert [(entry.path, entry.reason) for entry in again.entries] == [
-        ("new.py", ""),
-        ("store/purchases.py", "Staff only."),
-        ("unseen.py", "Staff only."),
-    ]
-
-
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_file_saved_on_windows_reads_the_same(read, encoding):
     text = baseline_text(report(OLD)).replace('reason = ""', 'reason = "Café only."')
@@ -184,7 +175,7 @@ def test_a_file_saved_on_windows_reads_the_same(read, encoding):
         ('[[findings]]\nreason = "b"', "findings.0.id"),
         ('[[finding]]\nid = "a"', "finding: Extra"),
         ('{"version": "2.1.0", "runs": []}', "findings: Field required.*report.json"),
-        ("format_version = 2", "format_version 2.*Upgrade"),
+        ("format_version = 3", "format_version 3.*Upgrade"),
         ('{"format_version": 9}', "format_version 9"),
         pytest.param("a = " + "[" * 5000, "not valid TOML", id="deeply nested"),
     ],

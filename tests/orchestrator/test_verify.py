@@ -130,6 +130,7 @@ async def test_a_finding_in_the_baseline_is_suppressed_and_not_paid_for_again(se
 async def test_only_a_complete_planned_audit_calls_an_absent_finding_fixed(service):
     first = await run_audit(service, lanes("a"), model=ScriptedModel(SQL))
     baseline, ids = first.folder / "report.json", [first.findings[0].id]
+    (service / "orders.py").write_text("def find(order_id):\n    return None\n")
 
     whole = await run_audit(service, model=ScriptedModel(), baseline=baseline)
     partial = await run_audit(service, model=ScriptedModel(lanes={"blind": [refuses()]}), baseline=baseline)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from ...common.errors import SetupError
+from ...common.listing import some
 from .. import options
 from ..exits import exit_for
 from ..logs import log
@@ -37,26 +37,29 @@ def trace(
 def baseline(
     run: options.Run,
     out: Annotated[
-        Path | None, Option(metavar="FILE", help="Write or update this file, keeping the reasons in it.")
+        Path | None, Option(metavar="FILE", help="Write this file, or update it. An update accepts nothing unasked.")
     ] = None,
+    accept: Annotated[
+        list[str] | None, Option(metavar="ID", help="Accept this finding, or `all` that are in force. Repeatable.")
+    ] = None,
+    reason: Annotated[str, Option(metavar="TEXT", help="Why you accept them.")] = "",
+    prune: Annotated[bool, Option("--prune", help="Drop the entries that are fixed, with their reasons.")] = False,
 ) -> None:
     """Accept a run's findings, in a file for --baseline."""
     from ...api import load_report
-    from ...common.files import write_atomically
-    from ...orchestrator.baseline import baseline_text, read_baseline
+    from ...orchestrator.baseline.writing import write_baseline
 
-    if out and out.suffix.lower() == ".json":
-        raise SetupError(f"A baseline is TOML. Give --out a name such as baseline.toml, not {out.name}.")
-    accepted = load_report(run)
-    if not accepted.complete:
+    audited = load_report(run)
+    update = write_baseline(audited, out, accept=accept or (), reason=reason, prune=prune)
+    if not audited.complete:
         log.warning("That audit is incomplete, so a later one may find more.")
-    text = baseline_text(accepted, read_baseline(out) if out and out.exists() else None)
     if out is None:
-        print_document(text)
+        print_document(update.text)
         return
-    try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(out, text)
-    except OSError as error:
-        raise SetupError(f"Cannot write the baseline {out}: {error.strerror}.") from None
-    log.info("Wrote %s. Give each entry a reason, and delete those that you mean to fix.", out)
+    log.info("Wrote %s: %d accepted, %d dropped as fixed.", out, len(update.accepted), len(update.dropped))
+    if update.accepted and not accept and not reason:
+        log.info("Give each entry a reason, and delete those that you mean to fix.")
+    if update.in_force:
+        log.warning("Not accepted: %s. To accept one, add --accept ID --reason TEXT.", some(update.in_force))
+    if update.fixed:
+        log.info("Fixed, and kept for their reasons: %s. To drop them, add --prune.", some(update.fixed))

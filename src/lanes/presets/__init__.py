@@ -116,6 +116,8 @@ def preset_lane(name: str) -> Lane:
     raise SetupError(f"There is no preset lane {name!r}.{hint} The presets are: {', '.join(PRESETS)}.")
 
 
-def brief(name: Literal["change", "planner", "blind", "verifier", "judge", "sweep", "variants", "remember"]) -> str:
+def brief(
+    name: Literal["change", "planner", "blind", "verifier", "lapsed", "judge", "sweep", "variants", "remember"],
+) -> str:
     """The focus of one of the orchestrator's own lanes."""
     return _text(f"briefs/{name}")

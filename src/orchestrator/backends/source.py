@@ -24,6 +24,7 @@ def prepare(request: AuditRequest, folder: Path | None = None) -> tuple[Workspac
     workspace, baseline = workspace_of(snapshot, leads), request.settings.baseline
     settings = request.settings.model_copy(update={"leads": leads, "baseline": baseline and baseline.anchor(workspace)})
     manifest = ScopeManifest.of(workspace, imported, offline=settings.offline)
+    manifest.warnings.extend(baseline.warnings if baseline else ())
     if mute := [lane.name for lane in request.lanes or () if not lane.can_report and not lane.answer]:
         manifest.warnings.append(f"These lanes do not list report_finding, so they can report nothing: {some(mute)}.")
     plan = plan_lanes(request.lanes, workspace, settings)

@@ -1,7 +1,9 @@
-"""Findings that were accepted earlier, and how a later audit knows them again."""
+"""Findings that were accepted earlier, and how a later audit knows a flaw again and tells whether it has changed."""
 
-from .accepted import Baseline
-from .entry import Entry
-from .files import baseline_text, read_baseline
+from .accepted import Baseline, Entry
+from .anchoring import anchor
+from .files import read_baseline
+from .matching import match
+from .sighting import Sighting
 
-__all__ = ["Baseline", "Entry", "baseline_text", "read_baseline"]
+__all__ = ["Baseline", "Entry", "Sighting", "anchor", "match", "read_baseline"]

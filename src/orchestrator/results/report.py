@@ -13,6 +13,7 @@ from ...lanes.models.pricing import Usage, usd
 from ...lanes.spec import Ending, Role
 from ...lanes.state import LaneState
 from ...reports.report import Coverage, LaneReport, Report, Spending
+from ..baseline import Entry
 from ..journal import RunState
 from ..plan.estimates import reading_cost, verification_cost
 from ..plan.forecast import sweep_cost
@@ -35,15 +36,20 @@ def build_report(state: RunState, folder: Path | None = None) -> Report:
     unverified = sum(finding.verdict is Verdict.UNVERIFIED for finding in findings) if settings.verify else 0
     lanes = {name: _lane_report(lane, state) for name, lane in state.lanes.items()}
     coverage = state.manifest.coverage(state.read)
-    problems = _problems(state, lanes, coverage, unverified)
+    spared = _spared_by_min_coverage(state, lanes)
+    problems = _problems(state, {name: lanes[name] for name in lanes if name not in spared}, coverage, unverified)
+    warnings = list(state.manifest.warnings)
+    if spared:
+        warnings.append(f"The money ran out in {some(spared, 3)}, with the {settings.min_coverage:g}% asked for read.")
 
     # Given lanes and rules look for only some flaws, so their silence about one says nothing.
-    thorough = not problems and settings.planned and not settings.offline
-    read_whole = {path for path, file in coverage.files.items() if thorough and not file.unread}
+    thorough = not problems and not spared and settings.planned and not settings.offline
+    fixed = [entry.id for entry in absent if thorough and _is_fixed(entry, coverage)]
     roles = dict.fromkeys(lane.role for lane in lanes.values())
     return Report(
         complete=not problems,
         problems=problems,
+        warnings=warnings,
         interrupted=bool(state.halted and state.halted.by_user and not state.finished),
         offline=settings.offline,
         repository=settings.repo.name,
@@ -60,14 +66,28 @@ def build_report(state: RunState, folder: Path | None = None) -> Report:
         findings=findings,
         rejected=[finding for finding in standing if finding.verdict is Verdict.REJECTED],
         suppressed=suppressed,
-        fixed=[entry.id for entry in absent if entry.path in read_whole],
-        unknown=[entry.id for entry in absent if entry.path not in read_whole],
+        fixed=fixed,
+        unknown=[entry.id for entry in absent if entry.id not in fixed],
         coverage=coverage,
         folder=folder,
         lanes=lanes,
         stages={role: Spending(**_spending(state, (n for n in lanes if lanes[n].role is role))) for role in roles},
         **_spending(state, lanes),
     )
+
+
+def _is_fixed(entry: Entry, coverage: Coverage) -> bool:
+    """Its code is gone, and either its function went with it or what took its place was read."""
+    file = coverage.files.get(entry.path)
+    return entry.gone and (not file.unread if file else not entry.anchored)
+
+
+def _spared_by_min_coverage(state: RunState, lanes: dict[str, LaneReport]) -> list[str]:
+    """Whoever asks for less than all expects the money to run out. That is no fault once as much has been read."""
+    if not (state.settings.planned and state.settings.min_coverage < 100 and state.has_read_enough):
+        return []
+    broke = (name for name, lane in lanes.items() if lane.ending is Ending.OUT_OF_MONEY)
+    return [name for name in broke if lanes[name].role in (Role.PLAN, Role.HUNT)]
 
 
 def _problems(state: RunState, lanes: dict[str, LaneReport], coverage: Coverage, unverified: int) -> list[str]:

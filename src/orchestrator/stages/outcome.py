@@ -8,6 +8,7 @@ from ...findings.merge import merge_findings
 from ...lanes.spec import Role
 from ..journal import RunState
 from .judge import judged_the_same
+from .lapses import was_shown_a_reason
 from .verdicts import Checks
 
 # A merged finding is rejected only if every report of it was, since a merge can be wrong.
@@ -40,7 +41,11 @@ def _verdicts(state: RunState) -> dict[Origin, Mapping[str, object]]:
             # One that the cap cut short says "undecided" of whatever it did not get to.
             if check.verdict != "undecided" or not lane.can_go_on:
                 guard = Location(**check.guard.model_dump()) if check.verdict == "rejected" and check.guard else None
-                fields = {"verdict": Verdict(check.verdict), "verdict_reason": check.reason, "guard": guard}
+                fields: dict[str, object] = {"verdict": Verdict(check.verdict), "verdict_reason": check.reason}
+                fields |= {
+                    "guard": guard,
+                    "upheld": check.upheld and was_shown_a_reason(lane.assignment, check.finding),
+                }
                 verdicts |= dict.fromkeys(subjects[check.finding - 1], fields)
         why = f"Its verifier did not complete. {ended.reason if ended else 'The audit was stopped.'}"
         for origin in chain.from_iterable(subjects):
@@ -50,7 +55,7 @@ def _verdicts(state: RunState) -> dict[Origin, Mapping[str, object]]:
 
 def _with_joint_verdict(finding: Finding) -> Finding:
     decisive = min((finding, *finding.duplicates), key=lambda member: _PRECEDENCE.index(member.verdict))
-    joint = {name: getattr(decisive, name) for name in ("verdict", "verdict_reason", "guard")}
+    joint = {name: getattr(decisive, name) for name in ("verdict", "verdict_reason", "guard", "upheld")}
     # A duplicate that came too late to be checked shares the verdict, so that the order of arrival does not show.
     duplicates = [
         other.model_copy(update=joint) if other.verdict is Verdict.UNVERIFIED else other for other in finding.duplicates

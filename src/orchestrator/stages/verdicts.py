@@ -21,6 +21,7 @@ class Check(Record):
     verdict: Annotated[Literal["confirmed", "rejected", "undecided"], BeforeValidator(lambda word: str(word).lower())]
     reason: str
     guard: Guard | None = None
+    upheld: bool = False
 
     @model_validator(mode="after")
     def _rejects_only_on_a_real_guard(self, info: ValidationInfo) -> Self:

@@ -13,6 +13,7 @@ from ..coverage.extent import characters
 from ..journal import RunState
 from ..plan import opening_size
 from .briefing import as_data, batches, fresh_names, origins
+from .lapses import lapsed_acceptances
 from .outcome import in_force, merged_findings
 from .stage import Stage
 from .verdicts import Checks
@@ -63,7 +64,7 @@ def _verifier(name: str, findings: Sequence[Finding], state: RunState, workspace
     source = list(LineSet(around))
     fits = characters(workspace, source) <= opening_size(state.settings, state.settings.model_for(Role.VERIFY)) // 3
     return Assignment(
-        lane=Lane(name=name, focus=f"{brief('verifier')}\n\n{listed}"),
+        lane=Lane(name=name, focus=f"{brief('verifier')}\n\n{listed}{lapsed_acceptances(findings)}"),
         role=Role.VERIFY,
         source=source if fits else [],
         files=[path],

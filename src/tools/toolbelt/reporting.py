@@ -9,6 +9,7 @@ from pydantic.json_schema import SkipJsonSchema
 from ...codebase.repository import Standing
 from ...codebase.workspace import Workspace
 from ...common.errors import ToolError
+from ...common.lines import Lines
 from ...common.records import Record
 from ...common.visible import visible
 from ...findings import Finding, Location, Severity
@@ -87,6 +88,7 @@ async def report_finding(
         impact=impact or "",
         recommendation=recommendation or "",
         lanes=[context.lane],
+        fingerprint=workspace.fingerprints.of(Lines(primary.path, primary.start_line, primary.end_line)),
     )
     where = f"{primary.path}:{primary.start_line}-{primary.end_line}"
     if any(_is_repeat(finding, earlier) for earlier in context.findings):

@@ -1,15 +1,15 @@
-"""One accepted finding, and whether another is the same flaw."""
+"""A flaw as one audit saw it: whether another audit's is the same one, and what has changed about it."""
 
 import re
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Annotated, Self
 
 from pydantic import Field, StringConstraints
 
-from ...codebase.workspace import Workspace
 from ...common.lines import Lines
 from ...common.records import Spec
-from ...findings import Finding
+from ...findings import Finding, Fingerprint, Severity
 from ...findings.merge.weakness import Kinship, kinship
 from ...findings.merge.wording import cosine, terms, vectors
 
@@ -18,63 +18,85 @@ SAME_TITLE = 0.5
 SAME_CODE = 1 / 3
 """How much of the longer quote must be shared, when neither the CWEs nor the titles speak for a match."""
 
+_ASSIGNED = re.compile(r"^[^=(\n]{0,80}?\b(\w+) ?[+.:]?=(?!=)", re.MULTILINE)
+_CHANGES = {
+    "code": "Its code has changed.",
+    "guards": "Its guards, or the ways to reach it, have changed.",
+    "callers": "Code that calls it has changed.",
+}
 
-class Entry(Spec):
-    """An accepted finding. One that has only an id matches only that id."""
+
+class Sighting(Spec):
+    """One that has only an id matches only that id."""
 
     id: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-    reason: str = ""
     title: str = ""
+    severity: Severity | None = None
     cwe: str = ""
     path: str = ""
     function: str = ""
     line: int = 0
     """Only to choose among identical lines."""
     quote: str = ""
+    fingerprint: Fingerprint | None = None
+
+    # How it stands in the source under audit, as `anchor` finds it.
     anchored: bool = False
     """Its function, or else its file, is still there, so the same code elsewhere is a copy and not a move."""
     added: list[Lines] = Field(default_factory=list)
     """Lines that the audited change added, if its code still stands outside them. A finding there is a copy."""
+    gone: bool = False
+    """The quoted code is no longer there, and has not moved."""
+    touched: bool = False
+    """The audited change edits its function. Without a fingerprint, that is all that is known of a change."""
 
     @classmethod
     def of(cls, finding: Finding) -> Self:
-        entry = cls(id=finding.id or "?", title=finding.title, cwe=finding.cwe or "")
+        """Its fingerprint covers the reports that were merged into it too."""
+        said = cls(id=finding.id or "?", title=finding.title, severity=finding.severity, cwe=finding.cwe or "")
         if not finding.locations:
-            return entry
+            return said
         at = finding.locations[0]
+        prints = [report.fingerprint for report in (finding, *finding.duplicates) if report.fingerprint]
+        place = {"path": at.path, "function": at.function or "", "line": at.start_line}
         quote = "\n".join(line.strip() for line in (at.quote or "").split("\n"))
-        return entry.model_copy(
-            update={"path": at.path, "function": at.function or "", "line": at.start_line, "quote": quote}
-        )
+        fingerprint = Fingerprint.joined(prints) if prints else None
+        return said.model_copy(update=place | {"quote": quote, "fingerprint": fingerprint})
 
     @cached_property
     def code(self) -> list[str]:
-        """The quoted lines that say something, without white space."""
-        return _code(self.quote.split("\n"))
+        return code_of(self.quote.split("\n"))
 
     @property
     def name(self) -> str:
         """The function's own name, which outlasts a rename of its file or class."""
         return self.function.rpartition(".")[2]
 
-    def anchor(self, workspace: Workspace) -> Self:
-        source = workspace.snapshot.get(self.path)
-        if not source:
-            return self
-        functions = {"", *(definition.qualified for definition in workspace.index.definitions(self.path))}
-        added = []
-        if change := workspace.snapshot.changes.get(self.path):
-            new = {number for lines in change.added for number in range(lines.start, lines.end + 1)}
-            unchanged = _code([line for number, line in enumerate(source.lines, 1) if number not in new])
-            added = change.added if "".join(self.code) in "".join(unchanged) else []
-        return self.model_copy(update={"anchored": self.function in functions, "added": added})
+    @property
+    def home(self) -> tuple[str, str]:
+        return self.path, self.function
 
-    def fit(self, found: Self) -> float:
+    @property
+    def position(self) -> tuple[str, int]:
+        return self.path, self.line
+
+    def changes(self, now: "Sighting") -> list[str]:
+        """A sentence for each way in which this flaw is no longer as it was seen."""
+        if self.fingerprint and now.fingerprint:
+            changed = now.fingerprint.changes_since(self.fingerprint)
+        else:
+            changed = ["code"] if self.touched or self.gone else []
+        sentences = [_CHANGES[part] for part in changed]
+        if self.severity and now.severity and now.severity.rank < self.severity.rank:
+            sentences.append(f"It was {self.severity}, and is now {now.severity}.")
+        return sentences
+
+    def fit(self, found: "Sighting") -> float:
         """How well `found` fits as this flaw reported again: 0 if it is another one."""
         if not self.code or not found.code:
             return 1 if self.id == found.id else 0
         shared = _shared_code(self.code, found.code)
-        if not shared or not self._may_be_at(found):
+        if not (self._may_be_at(found) if shared else self._may_be_quoted_as(found)):
             return 0
         # Titles name the function whatever they say about it.
         place = terms(f"{self.function} {found.function}")
@@ -86,7 +108,15 @@ class Entry(Spec):
         same = kin is Kinship.RELATED or wording >= SAME_TITLE or (kin is Kinship.UNKNOWN and shared >= SAME_CODE)
         return shared + wording + (kin is Kinship.RELATED) if same else 0
 
-    def _may_be_at(self, found: Self) -> bool:
+    def _may_be_quoted_as(self, found: "Sighting") -> bool:
+        """With no line in common: its lines were rewritten, or one quote builds the value that the other uses."""
+        if found.home != self.home:
+            return False
+        if self.gone:
+            return bool(self.function)
+        return bool(self.fingerprint) and (_feeds(self.quote, found.quote) or _feeds(found.quote, self.quote))
+
+    def _may_be_at(self, found: "Sighting") -> bool:
         if found.path != self.path:
             return not self.anchored and found.name == self.name
         if found.function == self.function:
@@ -96,7 +126,8 @@ class Entry(Spec):
         return not self.anchored or (self.code != found.code and (not outer or inner.startswith(f"{outer}.")))
 
 
-def _code(lines: list[str]) -> list[str]:
+def code_of(lines: Iterable[str]) -> list[str]:
+    """The lines that say something, without white space."""
     return ["".join(line.split()) for line in lines if re.search(r"\w", line)]
 
 
@@ -109,3 +140,8 @@ def _shared_code(a: list[str], b: list[str]) -> float:
         return [min(len(tail), len(head)) for tail in tails if tail.startswith(head) or head.startswith(tail)]
 
     return max([0, *overlaps(a, b), *overlaps(b, a)]) / max(sum(map(len, a)), sum(map(len, b)))
+
+
+def _feeds(first: str, second: str) -> bool:
+    """Whether `second` uses a name that `first` assigns."""
+    return not set(_ASSIGNED.findall(first)).isdisjoint(re.findall(r"\w+", _ASSIGNED.sub("", second)))

@@ -1,0 +1,77 @@
+"""Looking for the code of earlier sightings in the source as it now stands."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+from typing import TypeVar
+
+from ...codebase.essence import without_comments
+from ...codebase.parsing import language_of
+from ...codebase.repository.disk import lineage
+from ...codebase.touched import touched
+from ...codebase.workspace import Workspace
+from ...common.lines import Lines, LineSet
+from .sighting import Sighting, code_of
+
+Seen = TypeVar("Seen", bound=Sighting)
+
+
+def anchor(sightings: Sequence[Seen], workspace: Workspace) -> list[Seen]:
+    """Note how each stands. Without this a copy can pass for a move, and nothing is known to be gone."""
+    snapshot = workspace.snapshot
+
+    @cache
+    def lines_of(path: str) -> list[str]:
+        return _bare(path, source.text if (source := snapshot.sources.get(path)) else "")
+
+    @cache
+    def text_of(path: str) -> str:
+        return "".join(lines_of(path))
+
+    def is_at_home(seen: Sighting, code: str) -> bool:
+        return any(code in "".join(lines_of(path)[start - 1 : end]) for path, start, end in _homes(seen, workspace))
+
+    codes = ["".join(_bare(seen.path, seen.quote)) for seen in sightings]
+    at_home = [is_at_home(seen, code) for seen, code in zip(sightings, codes, strict=True)]
+    # Two flaws can quote the same line, and the one that is left must not pass for the other, moved.
+    claimed = Counter(code for code, home in zip(codes, at_home, strict=True) if home)
+
+    def is_gone(seen: Sighting, code: str) -> bool:
+        hidden = not snapshot.ignored.keys().isdisjoint([seen.path, *(f"{folder}/" for folder in lineage(seen.path))])
+        paths = [seen.path] if _homes(seen, workspace) else snapshot.sources
+        return bool(code) and not hidden and sum(text_of(path).count(code) for path in paths) <= claimed[code]
+
+    return [
+        seen.model_copy(update=_standing(seen, workspace) | {"gone": not home and is_gone(seen, code)})
+        for seen, code, home in zip(sightings, codes, at_home, strict=True)
+    ]
+
+
+def _standing(seen: Sighting, workspace: Workspace) -> dict[str, object]:
+    homes = _homes(seen, workspace)
+    if not homes or not (change := workspace.snapshot.changes.get(seen.path)):
+        return {"anchored": bool(homes)}
+    added, edited = LineSet(change.added), LineSet(touched(change, workspace.index))
+    lines = workspace.snapshot.sources[seen.path].lines
+    unchanged = code_of(
+        line for number, line in enumerate(lines, 1) if not added.count(Lines(seen.path, number, number))
+    )
+    return {
+        "anchored": True,
+        "added": change.added if "".join(seen.code) in "".join(unchanged) else [],
+        "touched": any(map(edited.count, homes)),
+    }
+
+
+def _homes(seen: Sighting, workspace: Workspace) -> list[Lines]:
+    """Its function and any overloads, or its file if it was in none."""
+    if not (source := workspace.snapshot.sources.get(seen.path)):
+        return []
+    if not seen.function:
+        return [Lines(seen.path, 1, source.line_count)]
+    definitions = workspace.index.definitions(seen.path)
+    return [Lines(seen.path, each.start_line, each.end_line) for each in definitions if each.qualified == seen.function]
+
+
+def _bare(path: str, text: str) -> list[str]:
+    return ["".join(line.split()) for line in without_comments(text, language_of(path)).split("\n")]
