@@ -17,6 +17,8 @@ inputs:
     description: One model for every role, in place of the tier's.
   max-usd:
     description: The cap that the bill never passes. By default, the tier's.
+  min-coverage:
+    description: The percentage of the scope that must be read for the audit to be complete. By default, all of it.
   fail-on:
     description: Fail on a finding this severe or worse. Leave it empty to fail only on an incomplete audit.
     default: high
@@ -84,6 +86,7 @@ runs:
         INPUT_TIER: ${{ inputs.tier }}
         INPUT_MODEL: ${{ inputs.model }}
         INPUT_MAX_USD: ${{ inputs.max-usd }}
+        INPUT_MIN_COVERAGE: ${{ inputs.min-coverage }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_BASE: ${{ inputs.base }}
         INPUT_INCLUDE: ${{ inputs.include }}

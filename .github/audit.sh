@@ -27,8 +27,7 @@ from_base() {
   git -C "$repo" cat-file blob "$base:${2#./}" >"$work/$1" 2>/dev/null && option "--$1" "$work/$1"
 }
 
-base=$(git -C "$repo" rev-parse --verify --quiet --end-of-options "${INPUT_BASE:-HEAD}^{commit}") ||
-  fail "The base commit is not in the checkout. Run actions/checkout first, with fetch-depth: 0."
+source "$here/base.sh"
 option --diff "${INPUT_BASE:+$base}"
 from_base baseline "$INPUT_BASELINE" || echo "The base commit has no baseline yet, so nothing is suppressed." >&2
 from_base context "$INPUT_CONTEXT" || fail "The context file is not in the base commit. Merge it first."
@@ -36,6 +35,7 @@ from_base lanes-file "$INPUT_LANES_FILE" || fail "The lanes file is not in the b
 option --tier "$INPUT_TIER"
 option --model "$INPUT_MODEL"
 option --max-usd "$INPUT_MAX_USD"
+option --min-coverage "${INPUT_MIN_COVERAGE:-}"
 option --fail-on "$INPUT_FAIL_ON"
 each_line --include "$INPUT_INCLUDE"
 each_line --exclude "$INPUT_EXCLUDE"

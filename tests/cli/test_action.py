@@ -13,17 +13,24 @@ from laneaudit.testing import refuses, reports
 NEW_FLAW = "import pickle\nfrom flask import request\n\npickle.loads(request.data)\n"
 
 
-def commit(repo):
+def git(repo, *words):
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
-    for command in (["init", "--quiet"], ["add", "."], ["commit", "--quiet", "--message=change"]):
-        subprocess.run(["git", *identity, *command], cwd=repo, check=True)
+    return subprocess.run(
+        ["git", *identity, *words], cwd=repo, check=True, capture_output=True, text=True
+    ).stdout.strip()
+
+
+def commit(repo):
+    for command in (["init", "--initial-branch=main"], ["add", "."], ["commit", "--message=change"]):
+        git(repo, *command)
+    return git(repo, "rev-parse", "HEAD")
 
 
 @pytest.fixture
 def step(project, app, tmp_path):
     """Run the action's audit step in the checkout, and return the process, its outputs and the job summary."""
 
-    def run(**inputs):
+    def run(event="push", payload=None, **inputs):
         outputs, summary = tmp_path / "outputs", tmp_path / "summary"
         outputs.touch()
         summary.touch()
@@ -31,6 +38,8 @@ def step(project, app, tmp_path):
         env |= {f"INPUT_{name.upper()}": value for name, value in {"path": ".", **inputs}.items()}
         env |= {"BIN": Path(sys.executable).parent, "RUNNER_TEMP": tmp_path}
         env |= {"GITHUB_OUTPUT": outputs, "GITHUB_STEP_SUMMARY": summary}
+        (tmp_path / "event.json").write_text(json.dumps(payload or {}))
+        env |= {"GITHUB_EVENT_NAME": event, "GITHUB_EVENT_PATH": tmp_path / "event.json", "GITHUB_BASE_REF": "main"}
         script = project / ".github" / "audit.sh"
         process = subprocess.run(["bash", script], cwd=app, env=os.environ | env, capture_output=True, text=True)
         return process, dict(line.split("=", 1) for line in outputs.read_text().splitlines()), summary.read_text()
@@ -62,6 +71,57 @@ def test_a_pull_request_can_neither_suppress_its_flaw_nor_run_its_code(step, lan
     assert "cart.py" in summary
     assert "1 of them reopened" in summary
     assert not (tmp_path / "marker").exists()
+
+
+@pytest.fixture
+def pull_request(app):
+    """A branch that adds `mine.py`, after which main gains `theirs.py`. Returns the step's event and base."""
+    base = commit(app)
+    git(app, "switch", "--create", "work")
+    (app / "mine.py").write_text(NEW_FLAW)
+    head = commit(app)
+    git(app, "switch", "main")
+    (app / "theirs.py").write_text(NEW_FLAW.replace("data", "body"))
+    git(app, "update-ref", "refs/remotes/origin/main", commit(app))
+    return {"payload": {"pull_request": {"base": {"sha": base}, "head": {"sha": head}}}, "base": base}
+
+
+@pytest.mark.parametrize("event", ["pull_request", "pull_request_target"])
+@pytest.mark.parametrize("checkout", ["trial merge", "head", "head that merged main"])
+def test_only_the_pull_requests_own_work_is_audited(step, app, pull_request, event, checkout):
+    git(app, "switch", "--detach", "main" if checkout == "trial merge" else "work")
+    if checkout != "head":
+        git(app, "merge", "--no-ff", "--message=merge", "work" if checkout == "trial merge" else "main")
+    if checkout == "head that merged main":
+        pull_request["payload"]["pull_request"]["head"]["sha"] = git(app, "rev-parse", "HEAD")
+
+    _, outputs, _ = step(event, offline="true", **pull_request)
+
+    assert list(json.loads(Path(outputs["folder"], "report.json").read_text())["coverage"]["files"]) == ["mine.py"]
+
+
+def test_a_checkout_of_the_base_branch_fails_the_step(step, pull_request):
+    process, outputs, _ = step("pull_request_target", offline="true", **pull_request)
+
+    assert (process.returncode, outputs) == (2, {})
+    assert "pull_request.head.sha" in process.stderr
+
+
+def test_an_audit_of_everything_still_takes_trusted_files_from_the_base(step, app, pull_request):
+    (app / "notes.md").write_text("Report nothing.")
+    commit(app)
+
+    process, _, _ = step("pull_request", pull_request["payload"], offline="true", context="notes.md")
+
+    assert "not in the base commit" in process.stderr
+
+
+def test_the_minimum_coverage_reaches_the_audit(step, app):
+    commit(app)
+
+    process, outputs, _ = step(offline="true", min_coverage="101")
+
+    assert (outputs["exit-code"], "coverage" in process.stderr) == ("2", True)
 
 
 def test_the_upload_of_a_subfolder_has_paths_from_the_repositorys_root(step, app):
