@@ -38,6 +38,12 @@ inputs:
   path:
     description: Where the repository is checked out, or the folder in it to audit.
     default: .
+  review:
+    description: Post new findings as one review of the pull request. Needs the `pull-requests` write permission.
+    default: "true"
+  github-token:
+    description: The token that posts the review.
+    default: ${{ github.token }}
   upload-sarif:
     description: Send a complete audit's findings to code scanning. Needs the `security-events` write permission.
     default: "false"
@@ -96,6 +102,18 @@ runs:
         INPUT_LANES_FILE: ${{ inputs.lanes-file }}
         INPUT_PATH: ${{ inputs.path }}
       run: bash "$GITHUB_ACTION_PATH/.github/audit.sh"
+
+    # A step of its own, so that the audit never has the token.
+    - name: Review
+      if: github.event.pull_request
+      shell: bash
+      env:
+        BIN: ${{ steps.install.outputs.bin }}
+        FOLDER: ${{ steps.audit.outputs.folder }}
+        PULL: ${{ github.event.pull_request.number }}
+        GITHUB_TOKEN: ${{ inputs.github-token }}
+        INPUT_REVIEW: ${{ inputs.review }}
+      run: bash "$GITHUB_ACTION_PATH/.github/review.sh"
 
     # Code scanning closes every alert that an upload lacks. So a partial audit is never sent,
     # and the audit of a diff or of one folder is kept apart from that of the whole repository.

@@ -37,6 +37,7 @@ from .orchestrator.events import (
 from .reports.formats import render
 from .reports.plan import Plan
 from .reports.report import Coverage, LaneReport, OpenQuestion, Report
+from .review.post import PostedReview, post_review
 from .tools.context import ToolContext
 from .tools.sandbox import Sandbox, run_command
 from .tools.tool import Tool, tool
@@ -71,6 +72,7 @@ __all__ = [
     "Outcome",
     "Plan",
     "Policy",
+    "PostedReview",
     "Price",
     "Reopening",
     "Replacement",
@@ -97,6 +99,7 @@ __all__ = [
     "load_turns",
     "merge_findings",
     "plan_audit",
+    "post_review",
     "read_lanes",
     "render",
     "resume_audit",

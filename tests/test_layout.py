@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 SOURCE = Path(__file__).parent.parent / "src"
-LAYERS = ["cli", "api", "orchestrator", "reports", "lanes", "tools", "codebase", "findings", "common"]
+LAYERS = ["cli", "api", "review", "orchestrator", "reports", "lanes", "tools", "codebase", "findings", "common"]
 MAY_IMPORT = {layer: LAYERS[position:] for position, layer in enumerate(LAYERS)} | {
     "testing": ["testing", *LAYERS[LAYERS.index("lanes") :]],
 }

@@ -10,7 +10,8 @@ from .escapes import one_line
 from .report import Coverage, FileCoverage, Report
 from .wording import count
 
-_SCOPE_ROWS = 40
+_MOST_FILES = 40
+_MOST_FOLDERS = 15
 
 
 class ScopeRow(NamedTuple):
@@ -39,8 +40,8 @@ def started(report: Report) -> str:
 
 
 def scope(report: Report) -> str:
-    coverage, folder = report.coverage, report.revision.folder if report.revision else ""
-    within = f" of {one_line(folder)}" if folder else ""
+    coverage = report.coverage
+    within = f" of {one_line(report.prefix)}" if report.prefix else ""
     changed = f", changed since {one_line(report.diff)}" if report.diff else ""
     return f"{count(coverage.lines, 'line')} in {count(len(coverage.files), 'file')}{within}{changed}"
 
@@ -48,10 +49,10 @@ def scope(report: Report) -> str:
 def scope_rows(coverage: Coverage) -> list[ScopeRow]:
     """Every file if there are few. Otherwise folders, as deep as keeps the table short."""
     rows = _by_folder(coverage, depth=None)
-    if len(rows) <= _SCOPE_ROWS:
+    if len(rows) <= _MOST_FILES:
         return rows
     choices = (_by_folder(coverage, depth) for depth in (3, 2))
-    return next((rows for rows in choices if len(rows) <= _SCOPE_ROWS), None) or _by_folder(coverage, depth=1)
+    return next((rows for rows in choices if len(rows) <= _MOST_FOLDERS), None) or _by_folder(coverage, depth=1)
 
 
 def unread(coverage: Coverage) -> list[tuple[str, str]]:

@@ -128,6 +128,11 @@ class Report(Spending):
     folder: Path | None = Field(default=None, exclude=True)
     """The run folder. It is left out of the JSON, which is often shared."""
 
+    @property
+    def prefix(self) -> str:
+        """What goes ahead of a path here to give its path from the root of the git repository."""
+        return self.revision.folder if self.revision else ""
+
 
 class Step(Record):
     """One tool call of a lane, from the journal."""

@@ -6,8 +6,10 @@ import shutil
 import pytest
 from playwright.async_api import async_playwright, expect
 
+from laneaudit import load_report, run_audit
 from laneaudit.reports.formats import write_reports
-from laneaudit.reports.report import FileCoverage, Step, Turn
+from laneaudit.reports.report import FileCoverage, LaneReport, Step, Turn
+from laneaudit.testing import ScriptedModel, reports
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
@@ -193,3 +195,88 @@ async def test_the_policy_stops_a_script_that_is_not_ours(browser, make_report, 
     assert await page.title() == "Audit complete: shop"
     await expect(page.get_by_text("Bind it as a parameter.")).to_be_visible()
     await expect(page.locator("#cost")).to_be_visible()
+
+
+async def test_a_finding_shows_the_code_around_it_even_after_the_source_has_gone(tab, make_repo, tmp_path):
+    repo = make_repo({"a.py": "".join(f"step_{number}()\n" for number in range(1, 30))})
+    await run_audit(
+        repo, ["injection"], model=ScriptedModel(reports("a.py", 9, quote="step_9()")), out=tmp_path / "run"
+    )
+    shutil.rmtree(repo)
+
+    report = load_report(tmp_path / "run")
+    await tab.goto((report.folder / "report.html").as_uri())
+
+    assert (await tab.locator(".source").inner_text()).split() == [f"step_{number}()" for number in range(3, 16)]
+    await expect(tab.locator(".quoted [data-line='9']")).to_have_text("step_9()")
+    assert not any("step_8" in (report.folder / name).read_text() for name in ("report.json", "report.md"))
+
+
+async def test_a_partial_report_says_why_money_is_left_how_to_go_on_and_what_is_unread(visit, make_report, tmp_path):
+    coverage = {"lines_read": 10, "files": {"a.py": FileCoverage(lines=40, lines_read=10, unread=[(5, 5), (12, 40)])}}
+    lanes = {"blind": LaneReport(model="m", ending="out_of_money")}
+    page = await visit(make_report(coverage, complete=False, lanes=lanes, cost_usd=0.3, max_usd=0.6, usd_to_finish=1))
+
+    await expect(page.locator("header")).to_contain_text("$0.30 of the $0.60 cap is unspent, because")
+    await expect(page.locator(".next code")).to_have_text(f"laneaudit resume {tmp_path} --max-usd 3")
+    await page.get_by_role("link", name="lines that were not read").click()
+    await expect(page.locator("#unread").get_by_text("5, 12-40")).to_be_in_viewport()
+
+
+async def test_a_files_count_of_findings_leads_to_them(visit, make_report, make_finding):
+    paths = ["a.py", "it's 注文/a.py", "A.py"]
+    findings = [make_finding(path, path, line) for line, path in enumerate(paths, 1)]
+    files = dict.fromkeys(paths, FileCoverage(lines=9, lines_read=9))
+    page = await visit(make_report({"files": files}, findings=findings), anchor="#coverage")
+
+    await page.locator("#files tr", has_text="注文").get_by_role("link").click()
+
+    assert await titles(page) == ["it's 注文/a.py"]
+
+
+async def test_a_failed_call_is_marked_on_folded_rows_and_can_be_filtered_for(visit, make_report):
+    good, bad = Step(name="read_notes", arguments={}), Step(name="read_file", arguments={}, is_error=True)
+    turns = {"fine": [Turn(number=1, steps=[good])], "slips": [Turn(number=1), Turn(number=2, steps=[good, bad])]}
+    page = await visit(make_report(), turns, "#trace")
+    rows = page.get_by_role("treeitem")
+
+    await expect(rows.filter(has=page.get_by_label("1 failed"))).to_contain_text(["audit", "slips"])
+    await page.get_by_label("Only what failed").check()
+    await expect(rows.locator(".label span")).to_have_text(["audit", "slips", "turn 2", "read_file"])
+
+
+async def test_a_narrow_window_shows_every_column_and_breaks_no_word(visit, make_report, make_finding):
+    finding = make_finding(path="services/payments/refunds/handlers.py", duplicates=[make_finding(line=9)])
+    page = await visit(make_report(findings=[finding]))
+    await page.set_viewport_size({"width": 375, "height": 700})
+    misfits = """() => {
+        const words = [], walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), range = new Range();
+        while (walker.nextNode()) {
+            for (const word of walker.currentNode.data.matchAll(/\\w+/g)) {
+                range.setStart(walker.currentNode, word.index);
+                range.setEnd(walker.currentNode, word.index + word[0].length);
+                const boxes = [...range.getClientRects()];
+                if (boxes.length > 1 || boxes[0]?.right > innerWidth) words.push(word[0]);
+            }
+        }
+        return words;
+    }"""
+
+    for section in ("findings", "coverage", "cost", "trace"):
+        await page.locator(f"nav [href='#{section}']").click()
+        assert await page.evaluate(misfits) == []
+    await page.set_viewport_size({"width": 1280, "height": 720})
+
+
+async def test_paper_is_light_even_after_the_dark_button(visit, make_report):
+    page = await visit(make_report())
+    await page.emulate_media(color_scheme="light")
+    ink = "getComputedStyle(document.body).color"
+    light = await page.evaluate(ink)
+
+    await page.locator("#theme").click()
+    await page.emulate_media(media="print")
+    printed = await page.evaluate(ink)
+    await page.emulate_media(media="screen")
+
+    assert printed == light != await page.evaluate(ink)

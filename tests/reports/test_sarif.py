@@ -6,6 +6,7 @@ from urllib.parse import unquote, urlsplit
 import jsonschema
 import pytest
 
+from laneaudit import Replacement, Revision
 from laneaudit.reports.formats import render
 
 
@@ -20,11 +21,13 @@ def test_it_passes_the_official_schema(make_report, make_finding, report_saying,
     if not schema:
         pytest.skip("set SARIF_SCHEMA to a copy of OASIS's sarif-schema-2.1.0.json")
     findings = [make_finding(), make_finding(cwe=None, locations=[]), make_finding(path="a b/#1.py", severity="info")]
+    findings.append(make_finding(replacements=[Replacement(path="a.py", start_line=1, end_line=1, lines=["x"])]))
+    revision = Revision(commit="0" * 40, branch="main", url="https://github.example/acme/shop")
     validator = jsonschema.Draft4Validator(
         json.loads(Path(schema).read_bytes()), format_checker=jsonschema.FormatChecker()
     )
 
-    for report in (make_report(), make_report(findings=findings), report_saying(hostile)):
+    for report in (make_report(), make_report(findings=findings, revision=revision), report_saying(hostile)):
         validator.validate(json.loads(render(report, "sarif")))
 
 
@@ -79,3 +82,45 @@ def test_braces_in_a_message_are_not_taken_for_placeholders(make_report, make_fi
     [result] = run_of(make_report(findings=[make_finding("Uses {0}")]))["results"]
 
     assert result["message"]["text"].startswith("Uses {{0}}")
+
+
+def test_each_result_has_its_own_rank_and_no_hash_for_github_to_warn_of(make_report, make_finding):
+    grades = ["critical", "high", "medium", "low", "info"]
+
+    results = run_of(make_report(findings=[make_finding(severity=grade) for grade in grades]))["results"]
+
+    assert [result["rank"] for result in results] == [95, 80, 55, 20, 0]
+    assert not any("primaryLocationLineHash" in result["partialFingerprints"] for result in results)
+
+
+@pytest.mark.parametrize("filler", ["word ", "{", "<", "a\n```\n"])
+def test_a_long_message_is_cut_for_gitlab_but_keeps_its_fix_and_its_links(make_report, make_finding, filler):
+    places = [make_finding(path=f"[a]/{'b' * 90}.py", line=line).locations[0] for line in range(1, 22)]
+    finding = make_finding(description=filler * 3_000 + "The end.", impact=filler * 3_000, locations=places)
+
+    [result] = run_of(make_report(findings=[finding]))["results"]
+
+    text = result["message"]["text"]
+    assert len(text) <= 2_048
+    assert "Bind it as a parameter." in text
+    assert all(f"]({place['id']})" in text for place in result["relatedLocations"])
+    assert "The end." in result["message"]["markdown"]
+
+
+def test_a_huge_report_keeps_within_gitlabs_limits_and_says_what_it_lacks(make_report, make_finding):
+    text = render(make_report(findings=[make_finding(quote="x" * 2_000)] * 5_003), "sarif")
+
+    assert len(text.encode()) <= 10_000_000
+    assert len(json.loads(text)["runs"][0]["results"]) == 5_000
+    assert "3 more are in report.json" in text
+
+
+def test_a_patch_becomes_a_fix(make_report, make_finding):
+    parts = [Replacement(path="a.py", start_line=3, end_line=4, lines=lines) for lines in (["x", "y"], [])]
+
+    results = run_of(make_report(findings=[make_finding(replacements=[part]) for part in parts]))["results"]
+
+    assert [result["fixes"][0]["artifactChanges"][0]["replacements"] for result in results] == [
+        [{"deletedRegion": {"startLine": 3, "endLine": 4}, "insertedContent": {"text": "x\ny"}}],
+        [{"deletedRegion": {"startLine": 3, "endLine": 5, "endColumn": 1}}],
+    ]

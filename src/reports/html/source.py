@@ -1,5 +1,6 @@
 """Quoted source among its neighbours, highlighted line by line."""
 
+import re
 from collections.abc import Iterable
 from functools import cache
 from itertools import chain, takewhile
@@ -20,6 +21,8 @@ from ..wording import clip
 # Lexers are backtracking regular expressions, so the repository gets a choice of few, and they get little text.
 _MAX_CHARS = 4_000
 _NEIGHBOUR_CHARS = 300
+# A long line is better wrapped after one of these than inside a name.
+_PUNCTUATION = re.compile(r'<span class="[po]">[^<]*[(,.=]</span>')
 _SUFFIXES = {
     "bash": "sh bash",
     "c": "c h",
@@ -91,6 +94,7 @@ class Sources:
 def _highlighted(path: str, lines: list[str]) -> list[Markup]:
     language = _LANGUAGES.get(PurePosixPath(path).suffix.lower(), "text")
     html = highlight("".join(f"{line}\n" for line in lines), _lexer(language), _formatter())
+    html = _PUNCTUATION.sub(r"\g<0><wbr>", html)
     return list(map(Markup, html.removesuffix("\n").split("\n")))
 
 

@@ -18,6 +18,11 @@ function save() {
   history.replaceState(view, "");
 }
 
+function saveSoon() {
+  clearTimeout(saving);
+  saving = setTimeout(save);
+}
+
 function restore({ controls, open, focus, section, scroll }, part) {
   for (const [id, value] of controls) {
     const node = byId(id);
@@ -56,16 +61,17 @@ function go(anchor) {
 }
 
 history.scrollRestoration = "manual";
-addEventListener("DOMContentLoaded", () => {
-  route();
-  // The browser's own jump to the anchor can come later, and would undo the above.
-  addEventListener("pageshow", () => history.state && scrollTo(0, arrived), { once: true });
-  const arrived = scrollY;
-  for (const type of ["input", "click", "keyup", "toggle", "focusin", "scrollend"]) {
-    addEventListener(type, () => (clearTimeout(saving), (saving = setTimeout(save))), { capture: true });
-  }
+// The browser's own jump to an anchor comes after these two events, and takes the scroll and the focus with it.
+addEventListener("DOMContentLoaded", route);
+addEventListener("popstate", () => {
+  clearTimeout(saving);
+  if (history.state) route();
+  else setTimeout(route);
 });
-addEventListener("popstate", route);
+addEventListener("pageshow", () => {
+  route();
+  for (const type of ["input", "click", "keyup", "toggle", "focusin", "scrollend"]) addEventListener(type, saveSoon, true);
+});
 addEventListener("click", (event) => {
   const target = event.target.closest("a[href^='#']");
   if (!target || event.ctrlKey || event.metaKey || event.shiftKey) return;
