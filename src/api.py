@@ -11,6 +11,7 @@ import anyio
 from pydantic import BaseModel, ValidationError
 
 from .codebase.repository import read_user_file
+from .codebase.secrets import Redactor
 from .common.errors import SetupError
 from .common.records import explain
 from .common.run_files import JOURNAL_FILE
@@ -141,9 +142,7 @@ def load_report(path: PathName) -> Report:
 def load_turns(folder: PathName) -> dict[str, list[Turn]]:
     """What each lane of a run said, called and was shown. Raises `SetupError` if the folder holds no run."""
     rows = _rows(existing_folder(Path(folder)))
-    # The first row alone tells whether this release can read the rest.
-    replay(rows[:1])
-    return turns_in(rows)
+    return Redactor(replay(rows).findings.values())(turns_in(rows))
 
 
 def _rows(folder: Path) -> list[Row]:

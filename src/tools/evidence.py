@@ -39,7 +39,8 @@ def locate(
     """
     source, removals = _text_to_search(workspace.snapshot, path, removed)
     start, end = sorted((start_line, end_line))
-    readings = _readings(quote)
+    # A scripted model, or an agent with the files at hand, quotes a secret as it stands on disk.
+    readings = _readings(quote) + (_readings(Source(path, quote).masked().text) if source.original else [])
     if not readings:
         raise ToolError("`quote` must hold the code itself, copied from the lines that you name.")
 
@@ -88,6 +89,14 @@ def identify(location: Location, cwe: str | None, twins_above: int = 0) -> str:
     return hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:12]
 
 
+def unmasked(workspace: Workspace, location: Location) -> Location:
+    """With its quote as it stands on disk. Ids come from this, so that they do not depend on what is masked."""
+    source, lines = workspace.snapshot.get(location.path), slice(location.start_line - 1, location.end_line)
+    if not source or location.quote != "\n".join(source.lines[lines]):
+        return location
+    return location.model_copy(update={"quote": "\n".join(source.unmasked.lines[lines])})
+
+
 def count_twins_above(workspace: Workspace, location: Location) -> int:
     """How often the same lines stand earlier in the same function, as `execute(query)` may for several flaws."""
     if not (source := workspace.snapshot.get(location.path)):
@@ -95,7 +104,7 @@ def count_twins_above(workspace: Workspace, location: Location) -> int:
     index, start = workspace.index, location.start_line
     enclosing = index.enclosing(source.path, start)
     first = enclosing.start_line if enclosing else 1
-    lines = [_squash(line) for line in source.lines[first - 1 : location.end_line]]
+    lines = [_squash(line) for line in source.unmasked.lines[first - 1 : location.end_line]]
     quoted = lines[start - first :]
     return sum(
         lines[at : at + len(quoted)] == quoted and index.enclosing(source.path, first + at) == enclosing

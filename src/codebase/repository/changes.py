@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ...common.lines import Lines
 from .git import Git
-from .source import split_lines
+from .source import Source, split_lines
 
 _HEADER = re.compile(rb"^(?:\+\+\+ b/new/(\d+)\n(?=@@ )|@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@)", re.MULTILINE)
 
@@ -38,7 +38,7 @@ def compare(git: Git, old: Mapping[str, str], new: Mapping[str, str]) -> dict[st
         if split_lines(old.get(path, "")) != split_lines(new.get(path, ""))
     }
     ordered = list(changes.values())
-    before = [split_lines(old.get(path, "")) for path in changes]
+    before = [Source(path, old.get(path, "")).masked().lines for path in changes]
     with TemporaryDirectory(prefix="laneaudit-") as scratch:
         for side, texts in (("old", old), ("new", new)):
             Path(scratch, side).mkdir()

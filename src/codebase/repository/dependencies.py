@@ -76,7 +76,7 @@ class Dependencies:
         if (content := read_bytes(self._root, real)) is None or len(content) > MAX_FILE_BYTES:
             return None
         text = decode(content)
-        return None if _is_ignored(kind_by_content(path, text)) else _source(path, text)
+        return None if _is_ignored(kind_by_content(path, text)) else _source(path, text).masked()
 
 
 class CarriedDependencies(Dependencies):

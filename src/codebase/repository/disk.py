@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import stat
+from contextlib import suppress
 from pathlib import Path
 
 MAX_FILE_MB = 5
@@ -23,14 +24,24 @@ def on_disk(root: Path, path: str) -> str:
     return f"{root}/{os.fsdecode(name)}"
 
 
-def read_bytes(root: Path, path: str) -> bytes | None:
+def read_bytes(root: Path, path: str, limit: int = MAX_FILE_BYTES) -> bytes | None:
     """A regular file's content, cut just past the size limit; None if it is anything else or cannot be read."""
     try:
         with os.fdopen(os.open(on_disk(root, path), _FLAGS), "rb") as file:
             status = os.fstat(file.fileno())
-            return file.read(min(status.st_size, MAX_FILE_BYTES + 1)) if stat.S_ISREG(status.st_mode) else None
+            return file.read(min(status.st_size, limit + 1)) if stat.S_ISREG(status.st_mode) else None
     except OSError:
         return None
+
+
+def redirected_output() -> set[tuple[int, int]]:
+    """The device and inode of what this process's standard output and error are written to."""
+    found = set()
+    for descriptor in (1, 2):
+        with suppress(OSError):
+            status = os.fstat(descriptor)
+            found.add((status.st_dev, status.st_ino))
+    return found
 
 
 def entries(root: Path, folder: str) -> dict[str, os.DirEntry[str]]:

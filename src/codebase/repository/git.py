@@ -3,7 +3,7 @@
 import hashlib
 import os
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -69,8 +69,9 @@ class Git:
         return {path: Tracked(name, mode.startswith("100"), tag != "S") for (tag, mode, name, _), path in rows}
 
     def ignored(self) -> set[str]:
-        """The untracked files and folders that the repository's ignore files match."""
-        paths = self._query("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        """The untracked files and folders that the repository's ignore files match, or the user's own."""
+        listing = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]
+        paths = self._query("-c", f"core.excludesFile={self._user_ignore_file()}", *listing)
         return {escape(path).removesuffix("/") for path in paths.split(b"\0") if path}
 
     def head(self) -> tuple[str, str | None]:
@@ -84,6 +85,24 @@ class Git:
         config = {key: value for key, _, value in (row.partition("\n") for row in rows)}
         keys = [f"remote.{config.get(f'branch.{branch}.remote')}.url", "remote.origin.url", *config]
         return next((config[key] for key in keys if key in config and fnmatchcase(key, "remote.*.url")), None)
+
+    def _user_ignore_file(self) -> str:
+        """Only this one value is taken from the user's settings, which no other command sees."""
+        home = {
+            name: os.environ[name] for name in ("HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL") if name in os.environ
+        }
+        query = [
+            f"--git-dir={self.checkout / '.git'}",
+            "config",
+            "--global",
+            "--includes",
+            "--path",
+            "core.excludesFile",
+        ]
+        environment = {"GIT_CONFIG_NOSYSTEM": "1", **home}
+        named = os.fsdecode(self._run(query, self.folder, success=(0, 1, 128), environment=environment)).rstrip("\n")
+        file = named or f"{home.get('XDG_CONFIG_HOME') or Path(home.get('HOME', '/'), '.config')}/git/ignore"
+        return file if Path(file).is_file() else os.devnull
 
     def merge_base(self, ref: str) -> str:
         """The commit where HEAD left `ref`."""
@@ -137,13 +156,20 @@ class Git:
         places = [f"--git-dir={self.checkout / '.git'}", f"--work-tree={self.checkout}"]
         return self._run([*places, *arguments], self.folder, "".join(f"{line}\n" for line in lines))
 
-    def _run(self, arguments: list[str], folder: Path, stdin: str = "", success: Sequence[int] = (0,)) -> bytes:
+    def _run(
+        self,
+        arguments: list[str],
+        folder: Path,
+        stdin: str = "",
+        success: Sequence[int] = (0,),
+        environment: Mapping[str, str] = _ENVIRONMENT,
+    ) -> bytes:
         settings = [word for setting in _SETTINGS for word in ("-c", setting)]
         try:
             done = subprocess.run(
                 [self.program, "--no-pager", *settings, *arguments],
                 cwd=folder,
-                env=_ENVIRONMENT,
+                env=environment,
                 input=stdin.encode(),
                 capture_output=True,
                 timeout=TIMEOUT_S,

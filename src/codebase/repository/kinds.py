@@ -1,8 +1,9 @@
-"""What a file is, by its name and place, and so how it stands unless the user says otherwise."""
+"""The kinds of file, and which one a name suggests. Most names are only hints, which `content` and `suites` check."""
 
 import re
 from enum import Enum
 
+from .credentials import is_named_for_credentials
 from .disk import MAX_FILE_BYTES, MAX_FILE_MB
 from .source import Standing
 
@@ -29,6 +30,7 @@ class Kind(Enum):
     DATA = Standing.IGNORED, "data"
     BUILD = Standing.IGNORED, "build output or cache"
     EARLIER_RUN = Standing.IGNORED, "report of an earlier audit"
+    OUTPUT = Standing.IGNORED, "output of this audit"
     GIT_IGNORED = Standing.IGNORED, "untracked and ignored by git"
     EXCLUDED = Standing.IGNORED, "excluded"
     SECRET = Standing.IGNORED, "may hold secrets"
@@ -46,6 +48,8 @@ class Kind(Enum):
 OPTIONAL = frozenset({Kind.BUNDLE, Kind.LOCK, Kind.DATA})
 """Ignored files that the user can have audited by naming them."""
 
+OWN_OUTPUT = Kind.OUTPUT.reason
+
 MAX_DATA_BYTES = 200_000
 
 
@@ -58,8 +62,9 @@ def _pattern(alternatives: str) -> re.Pattern[str]:
 
 
 _CODE = _words("""
-    asp aspx bash c cairo cc circom cjs clj cpp cs cts cxx dart erl ex exs fc go groovy h hh hpp hs huff hxx java js jsp
-    jsx kt kts lua m mjs mm move mts nr php pl pm ps1 py pyi rb rs scala sh sol svelte sw swift ts tsx vue vy yul zig
+    asp aspx astro bash c cairo cc circom cjs clj cpp cs cts cxx dart erl ex exs fc go groovy h hh hpp hs huff hxx java
+    js jsp jsx kt kts lua m mjs mm move mts nr php pl pm ps1 py pyi rb rs scala sh sol svelte sw swift ts tsx vue vy
+    yul zig
 """)
 _DATA_WHEN_LARGE = _words("html json sql txt xml yaml yml")
 _BY_SUFFIX = {
@@ -81,12 +86,16 @@ _BY_SUFFIX = {
     for suffix in suffixes.split()
 }
 
-_SECRET_FOLDERS = _words(".aws .env .envs .gnupg .kube .ssh")
-_SECRET = _pattern(r"""
-    \.env([._~-].*)? | .*\.env(\.(local|dev|development|test|staging|prod|production|example|sample))? | \.envrc
-    | \.flaskenv | \.dev\.vars | \.secrets? | [._]netrc | \.(npmrc|pypirc|pgpass|htpasswd|git-credentials|dockercfg)
-    | .*\.(pem|key|p8|p12|pfx|jks|keystore|ppk|kdbx|tfstate)(\.(bak|backup|old|orig))? | id_(rsa|dsa|ecdsa|ed25519)[^.]*
-    | (credentials|secrets?|client_secret.*)\.(json|toml|ya?ml) | kubeconfig | .*-keypair\.json
+TEST_NAME = _pattern(r"""
+    test_.*\.(py|rb|c|cc|cpp) | (tests|conftest)\.py | tests?\.rs | .*_spec\.rb | .*\.bats
+    | .*_(test|unittest)\.(go|py|rb|c|cc|cpp|rs|exs|dart) | .*[.-](test|spec|stories|cy)(-d)?\.[cm]?[jt]sx? | .*\.t\.sol
+""")
+MOCK_NAME = _pattern(r"(Mock[A-Z\d_].*|.*Mock|Mocks?)\.sol | mock_.*\.go | .*_mock\.go")
+TEST_FOLDER = _pattern(r"""
+    (?<![^/])(tests? | specs? | ^t | __(tests|mocks|fixtures|snapshots)__ | mocks? | test[-_]?(data|suites?)
+    | e2e | cypress
+    | [\w.]+\.\w*tests | (js|unit|integration|e2e|acceptance|functional|smoke|app|api|ui)[-_]tests? | test[-_]?fixtures
+    | src/(android|common|integration|js|jvm)test )(?=/)
 """)
 
 _BY_NAME = {
@@ -94,13 +103,6 @@ _BY_NAME = {
     Kind.BUNDLE: r".*[.-]min\.([cm]?js|css) | .*\.(bundle|chunk)\.[cm]?js | .*\.([cm]?[jt]s|css)\.map | \.pnp\..*js",
     Kind.STYLE: r".*\.(css|less|sass|scss)\.(erb|j2|jinja2?|liquid|tmpl|twig)",
     Kind.DATA: r"\.gas-snapshot | lcov\.info | .*\.tsbuildinfo",
-    Kind.TEST: r"""
-        test_.*\.(py|rb|c|cc|cpp) | (tests|conftest)\.py | tests\.rs | .*_spec\.rb | .*\.bats
-        | .*_(test|unittest)\.(go|py|rb|c|cc|cpp|rs|exs|dart)
-        | .*[.-](test|spec|stories)(-d)?\.[cm]?[jt]sx? | .*\.t\.sol | (mock.*|.*mock)\.sol | mock_.*\.go
-    """,
-    # A "generated" comment is no evidence: anyone can write one above the code that they want overlooked.
-    Kind.GENERATED: r".*\.pb(\.gw)?\.(go|cc|h) | .*_pb2(_grpc)?\.pyi? | zz_generated.*\.go | .*\.(g|designer)\.cs",
     Kind.DOCUMENT: r"""
         (readme|licen[cs]e|copying|notice|authors|contributors|changelog|changes|history|patents)([-_][a-z0-9]+)?
         | \.(cursor|windsurf|cline)rules
@@ -108,20 +110,17 @@ _BY_NAME = {
     Kind.HOUSEKEEPING: r"""
         \.(editorconfig|gitattributes|gitkeep|keep|gitmodules|mailmap|git-blame-ignore-revs|nvmrc|flake8|rspec)
         | py\.typed | codeowners | doxyfile(\.in)? | (gradlew|mvnw)(\.bat|\.cmd)? | [jt]sconfig(\.[\w-]+)?\.json
-        | .*\.[a-z]*ignore | org\.eclipse\..*\.prefs | checkstyle[\w-]*\.xml
+        | (jest|vitest|playwright|cypress|karma)\.conf(ig)?\.[\w.]+ | .*\.[a-z]*ignore
+        | org\.eclipse\..*\.prefs | checkstyle[\w-]*\.xml
         | \.[a-z]+-version | \.(prettier|eslint|stylelint|solhint|markdownlint|rubocop|clang-)[\w.]*
     """,
 }
 _NAMES = _pattern("|".join(f"(?P<{kind.name}>{names})" for kind, names in _BY_NAME.items()))
 
-_TEST_FOLDER = _pattern(r"""
-    (^|/)(tests? | __tests__ | __mocks__ | __fixtures__ | mocks? | test[-_]?data | e2e | cypress | [\w.]+\.\w*tests
-    | (js|unit|integration|e2e|acceptance|functional|smoke|app|api|ui)[-_]tests? | test[-_]?fixtures
-    | src/(android|common|integration|js|jvm)test )/
+_DOCUMENT_FOLDER = _pattern(r"""
+    ^docs?/(?!(.*/)?templates/)(.*\.(html?|json|ya?ml|xml|dot|puml|mmd|\d)|(.*/)?(conf\.py|makefile|make\.bat))$
+    | ^\.github/(issue|discussion)_template/
 """)
-# Under these, a folder named "test" is a URL or a package that ships.
-_SERVED_FOLDER = _pattern(r"(^|/)(pages|routes|controllers|app/api|src/main)/")
-_DOCUMENT_FOLDER = _pattern(r"^docs?/ | ^\.github/(issue|discussion)_template/")
 _LICENCE_TEXT = _pattern(r"(^|/)licen[cs]es?/[^/.]*(\.\d[^/]*)?$")
 _TEXT_SETTINGS = _pattern(r"requirements|constraints|cmakelists|remappings|templates/|jinja2/")
 
@@ -136,11 +135,11 @@ def is_code(path: str) -> bool:
 
 
 def kind_by_name(path: str, size: int) -> Kind:
-    """What can be told without opening the file."""
+    """What the name suggests, before the file is opened."""
+    mock = MOCK_NAME.fullmatch(path.rpartition("/")[2])
     path = path.lower()
-    *folders, name = path.split("/")
-    suffix = suffix_of(name)
-    if _SECRET.fullmatch(name) or not _SECRET_FOLDERS.isdisjoint(folders):
+    name, suffix = path.rpartition("/")[2], suffix_of(path)
+    if is_named_for_credentials(path, code=suffix in _CODE):
         return Kind.SECRET
     kind = _BY_SUFFIX.get(suffix)
     if kind is Kind.BINARY or name == ".ds_store":
@@ -151,15 +150,16 @@ def kind_by_name(path: str, size: int) -> Kind:
         return Kind[str(match.lastgroup)]
     if suffix in _DATA_WHEN_LARGE and size > MAX_DATA_BYTES:
         return Kind.DATA
-    return kind or _kind_by_place(path, folders, suffix)
+    return kind or (Kind.TEST if mock or is_named_like_a_test(path) else _kind_by_place(path, suffix))
 
 
-def _kind_by_place(path: str, folders: list[str], suffix: str) -> Kind:
-    if (tests := _TEST_FOLDER.search(path)) and not _SERVED_FOLDER.search(path, 0, tests.start() + 1):
-        return Kind.TEST
-    if path.startswith(("spec/", "t/")):
-        return Kind.TEST
+def is_named_like_a_test(path: str) -> bool:
+    path = path.lower()
+    return bool(TEST_NAME.fullmatch(path.rpartition("/")[2]) or TEST_FOLDER.search(path))
+
+
+def _kind_by_place(path: str, suffix: str) -> Kind:
     text = suffix == "txt" and not _TEXT_SETTINGS.search(path)
-    if text or _DOCUMENT_FOLDER.match(path) or _LICENCE_TEXT.search(path):
+    if text or _DOCUMENT_FOLDER.match(path) or (_LICENCE_TEXT.search(path) and suffix not in _CODE):
         return Kind.DOCUMENT
-    return Kind.HOUSEKEEPING if ".idea" in folders else Kind.SOURCE
+    return Kind.HOUSEKEEPING if "/.idea/" in f"/{path}" else Kind.SOURCE

@@ -28,6 +28,15 @@ class Scope(Record):
     diff: str | None = None
     """Audit only the files that changed since HEAD left this git ref."""
 
+    def covering(self, paths: Collection[str]) -> set[str]:
+        """Those of `paths` that `include` and `paths` reach, whatever kind of file they are."""
+        covered = set(paths)
+        for globs in (self.include, self.paths or []):
+            if wanted := _wanted(globs):
+                covered &= {path for glob in wanted for path in matching(glob, paths)}
+            covered -= {path for glob in globs if glob.startswith("!") for path in matching(glob[1:], paths)}
+        return covered
+
 
 @dataclass
 class Selection:

@@ -4,8 +4,8 @@ import hashlib
 import json
 import posixpath
 import zlib
-from collections.abc import Iterable, Mapping
-from dataclasses import astuple, dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -14,6 +14,7 @@ from ...common.errors import ToolError
 from ...common.lines import Lines
 from ...common.listing import some
 from .changes import Change, Removal
+from .credentials import CredentialFile
 from .dependencies import CarriedDependencies, Dependencies, listings
 from .disk import escape, lineage
 from .globs import matching, tidy
@@ -37,6 +38,8 @@ class Snapshot:
     changes: Mapping[str, Change]
     """Under `Scope.diff`, what changed in each file in scope, and the deleted files that would have been."""
     warnings: list[str]
+    credential_files: Sequence[CredentialFile] = ()
+    """The committed ones that the scope covers. They are ignored, so no lane can report them."""
 
     @property
     def name(self) -> str:
@@ -53,9 +56,14 @@ class Snapshot:
         return own | {f"{folder}/": Kind.DEPENDENCY.reason for folder in sorted(self.dependencies.folders)}
 
     @cached_property
+    def unmasked(self) -> Self:
+        """With the project's files as they are on disk, for what never leaves this machine."""
+        return replace(self, sources={path: source.unmasked for path, source in self.sources.items()})
+
+    @cached_property
     def fingerprints(self) -> dict[str, str]:
         """For each of the project's files, a short hash of its text, its standing and its change."""
-        facts = {path: f"{source.digest} {source.standing}" for path, source in self.sources.items()}
+        facts = {path: f"{source.unmasked.digest} {source.standing}" for path, source in self.sources.items()}
         facts |= {path: f"{facts.get(path)} {json.dumps(astuple(change))}" for path, change in self.changes.items()}
         return {path: _hash(fact)[:16] for path, fact in facts.items()}
 
@@ -66,7 +74,9 @@ class Snapshot:
 
     def differences(self, earlier: Mapping[str, str]) -> list[str]:
         """The paths that were added, removed, edited or moved in or out of scope since the `earlier` fingerprints."""
-        return sorted({path for path, _ in self.fingerprints.items() ^ earlier.items()})
+        # A file that was empty and now holds our report is where a pipe, such as `tee`, put it.
+        reports = {path for path, reason in self.ignored.items() if reason == Kind.EARLIER_RUN.reason}
+        return sorted({path for path, _ in self.fingerprints.items() ^ earlier.items()} - reports)
 
     def get(self, path: str) -> Source | None:
         """The project's file or installed dependency with exactly this path."""

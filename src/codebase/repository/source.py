@@ -1,9 +1,13 @@
 """One text file of the repository."""
 
 import hashlib
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
+from typing import Self
+
+from ..secrets import Span, find_secrets, has_bare_values, mask_spans
 
 
 class Standing(StrEnum):
@@ -20,11 +24,30 @@ class Source:
     path: str
     """Relative to the root, with forward slashes."""
     text: str = field(repr=False)
-    """Decoded, with LF as its only line break."""
+    """Decoded, with LF as its only line break and with its secrets masked. This is what a model may be shown."""
     standing: Standing = Standing.IN_SCOPE
     reason: str = ""
     """Why the file is not in scope."""
     dependency: bool = False
+    original: str | None = field(default=None, repr=False)
+    """The text before masking, if that changed it. It has the same lines, and must never be sent or shared."""
+
+    def masked(self) -> Self:
+        return self.masked_at(find_secrets(self.text, bare_values=has_bare_values(self.path)))
+
+    def masked_at(self, secrets: Sequence[Span]) -> Self:
+        return replace(self, text=mask_spans(self.text, secrets), original=self.text) if secrets else self
+
+    @cached_property
+    def unmasked(self) -> Self:
+        """The file as it was read, for what stays on this machine: rules, ids and patches."""
+        return self if self.original is None else replace(self, text=self.original, original=None)
+
+    @cached_property
+    def masked_lines(self) -> frozenset[int]:
+        """The lines, counted from 1, in which `text` differs from the file."""
+        pairs = zip(self.lines, self.unmasked.lines, strict=True)
+        return frozenset(number for number, (shown, real) in enumerate(pairs, 1) if shown != real)
 
     @cached_property
     def lines(self) -> list[str]:

@@ -2,24 +2,27 @@
 
 import os
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ...common.errors import SetupError
 from ...common.listing import some
 from .cautions import cautions
 from .changes import Change
-from .content import kind_by_content
+from .credentials import CredentialFile, credential_line, is_for_development
 from .dependencies import Dependencies
 from .disk import escape, read_bytes
+from .generated import compiled_copies
 from .git import Git, GitError
 from .globs import MAX_GLOB_CHARS, fits, fixed_part, matcher
 from .history import MergeBase
-from .kinds import Kind
+from .kinds import OPTIONAL, Kind
 from .layout import Layout
+from .reader import SAMPLE_BYTES, Reader, Reading, is_kept
 from .scope import Scope, Selection
 from .snapshot import Snapshot
-from .source import Source, Standing
+from .source import Standing
+from .suites import shipped
 from .text import decode
 from .walk import FileWalk
 
@@ -50,9 +53,11 @@ class _Survey:
     def __init__(self, root: Path, scope: Scope, skipped: set[str]) -> None:
         self.root, self.scope = root, scope
         self.warnings: list[str] = []
+        self.reader = Reader(root)
+        self.readings: dict[str, Reading] = {}
         self.texts: dict[str, str] = {}
         self.git, git_ignored = self._ask_git()
-        layout = Layout(root, in_git=bool(self.git and self.git.tracked))
+        layout = Layout(root, self.git.tracked if self.git else ())
         self.inventory = FileWalk(root, layout, matcher(scope.exclude), skipped)
         self.inventory.walk(git_ignored=git_ignored)
         for glob in (*scope.include, *(scope.paths or ())):
@@ -61,19 +66,24 @@ class _Survey:
 
     def take(self) -> Snapshot:
         base = None if self.scope.diff is None else self._merge_base(self.scope.diff)
+        optional = {path: kind for path, kind in self.kinds.items() if kind in OPTIONAL}
+        self.kinds |= {path: reading.kind for path, reading in self.reader.read(optional, sample=True)}
         self._read([path for path, kind in self.kinds.items() if kind.standing is not Standing.IGNORED])
+        clues = {path: reading.clues for path, reading in self.readings.items()}
+        self.kinds |= dict.fromkeys(shipped(self.kinds, self.texts, clues), Kind.SOURCE)
+        self.kinds |= dict.fromkeys(compiled_copies(self.kinds, self.texts), Kind.GENERATED)
         chosen = self._choose(base.deleted if base else {})
         if base:
-            return self._snapshot(self._narrow_to_changes(base, chosen))
+            return self._snapshot(self._narrow_to_changes(base, chosen), base)
         if not any(self.texts[path].strip() for path in chosen):
             raise SetupError(self._why_empty())
-        return self._snapshot({})
+        return self._snapshot({}, None)
 
     def _ask_git(self) -> tuple[Git | None, set[str]]:
-        """Ignore files count only where git tracks something: elsewhere they could hide any source file."""
+        """Ignore files count only in a checkout of this code: elsewhere they could hide any source file."""
         try:
             git = Git.find(self.root)
-            return git, git.ignored() if git and git.tracked else set()
+            return git, git.ignored() if git and (git.tracked or git.checkout == self.root) else set()
         except GitError as error:
             if self.scope.diff is not None:
                 raise
@@ -92,13 +102,10 @@ class _Survey:
                 f"{self.root} holds {total_mb:,.0f} MB of text, and the limit is {MAX_TOTAL_MB} MB. "
                 "Audit one of its folders, or leave some out with --exclude."
             )
-        for path in paths:
-            content = read_bytes(self.root, path)
-            text = decode(content or b"")
-            kind = Kind.UNREADABLE if content is None else kind_by_content(path, text)
-            if kind is None or kind.standing is not Standing.IGNORED:
-                self.texts[path] = text
-            self.kinds[path] = kind or self.kinds[path]
+        for path, reading in self.reader.read({path: self.kinds[path] for path in paths}):
+            self.kinds[path] = reading.kind
+            if is_kept(reading.kind):
+                self.readings[path], self.texts[path] = reading, reading.text
 
     def _choose(self, deleted: Mapping[str, Kind]) -> set[str]:
         selection = Selection({**self.kinds, **deleted})
@@ -119,19 +126,27 @@ class _Survey:
             self.warnings.append(f"Changed but not audited: {some(sorted(unaudited))}.")
         return changes
 
-    def _snapshot(self, changes: dict[str, Change]) -> Snapshot:
+    def _credential_files(self, base: MergeBase | None) -> Iterator[CredentialFile]:
+        """Those that git tracks, within the scope that the user gave. Under `--diff`, those that changed."""
+        tracked = self.git.tracked if self.git else {}
+        paths = {path for path, kind in self.kinds.items() if kind is Kind.SECRET and path in tracked}
+        for path in sorted(self.scope.covering(paths)):
+            if base and base.files.get(path) == tracked[path]:
+                continue
+            if line := credential_line(path, decode(read_bytes(self.root, path, SAMPLE_BYTES) or b"")):
+                yield CredentialFile(path, line, is_for_development(path))
+
+    def _snapshot(self, changes: dict[str, Change], base: MergeBase | None) -> Snapshot:
         closed = self.inventory.closed
         kinds = sorted((self.kinds | {f"{folder}/": kind for folder, kind in closed.items()}).items())
-        sources = {
-            path: Source(path, self.texts[path], kind.standing, kind.reason)
-            for path, kind in kinds
-            if path in self.texts
-        }
+        sources = {path: self.readings[path].source(path, kind) for path, kind in kinds if path in self.readings}
         ignored = {path: kind.reason for path, kind in kinds if kind.standing is Standing.IGNORED}
         installed = [folder for folder, kind in closed.items() if kind is Kind.DEPENDENCY]
         dependencies = Dependencies(self.root, installed, self.scope.exclude)
         warnings = [*self.warnings, *cautions(self.inventory, dependencies, self.scope)]
-        return Snapshot(self.root, sources, ignored, dependencies, changes, warnings)
+        return Snapshot(
+            self.root, sources, ignored, dependencies, changes, warnings, list(self._credential_files(base))
+        )
 
     def _why_empty(self) -> str:
         kinds = Counter(kind.reason or "empty" for kind in (*self.kinds.values(), *self.inventory.closed.values()))

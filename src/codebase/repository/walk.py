@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ...common.errors import SetupError
 from ...common.run_files import JOURNAL_FILE, REPORT_FILES, TRACE_FILE
-from .disk import entries, lineage, on_disk, real_path
+from .disk import entries, lineage, on_disk, real_path, redirected_output
 from .kinds import Kind, kind_by_name
 from .layout import Layout
 
@@ -32,6 +32,7 @@ class FileWalk:
     sizes: dict[str, int] = field(default_factory=dict)
     closed: dict[str, Kind] = field(default_factory=dict)
     """The folders that were not entered."""
+    _output: Set[tuple[int, int]] = field(default_factory=redirected_output)
     _seen: int = 0
 
     def walk(self, start: str = "", git_ignored: Set[str] = frozenset()) -> None:
@@ -44,7 +45,9 @@ class FileWalk:
             except OSError:
                 self.closed[folder] = Kind.UNREADABLE
                 continue
-            if folder != start and (kind := self.layout.evident(folder, found) or self._hidden(folder, ignored)):
+            if folder != start and (
+                kind := self.layout.evident(folder, found, ignored) or self._hidden(folder, ignored)
+            ):
                 self.closed[folder] = kind
                 continue
             self._count(len(found))
@@ -108,6 +111,8 @@ class FileWalk:
             return Kind.UNREADABLE
         if not stat.S_ISREG(status.st_mode):
             return Kind.LINK if stat.S_ISLNK(status.st_mode) else Kind.SPECIAL
+        if (status.st_dev, status.st_ino) in self._output:
+            return Kind.OUTPUT
         self.sizes[path] = status.st_size
         kind = kind_by_name(path, self.sizes[path])
         return Kind.GIT_IGNORED if git_ignored and kind is not Kind.SECRET else kind

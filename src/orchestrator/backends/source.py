@@ -1,9 +1,10 @@
 """Reading the repository for a new run, and again for one that goes on."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from ...codebase.leads import read_sarif
-from ...codebase.repository import Snapshot, revision_of, take_snapshot
+from ...codebase.repository import OWN_OUTPUT, Snapshot, revision_of, take_snapshot
 from ...codebase.workspace import Workspace, workspace_of
 from ...common.errors import SetupError
 from ...common.listing import some
@@ -37,7 +38,7 @@ def reopen_workspace(state: RunState, folder: Path) -> Workspace:
 
 def unchanged_snapshot(state: RunState, folder: Path) -> Snapshot:
     """Raises `SetupError` if the source has changed, since the stored findings and coverage would no longer be true."""
-    snapshot = _snapshot(state.settings, folder)
+    snapshot = _snapshot(state.settings, folder, state.manifest.ignored.get(OWN_OUTPUT, ()))
     read = {lines.path for lane in state.lanes.values() for lines in (*lane.read, *lane.unsent)}
     if changed := state.manifest.changed_in(snapshot, read):
         raise SetupError(
@@ -46,6 +47,7 @@ def unchanged_snapshot(state: RunState, folder: Path) -> Snapshot:
     return snapshot
 
 
-def _snapshot(settings: Settings, folder: Path | None) -> Snapshot:
+def _snapshot(settings: Settings, folder: Path | None, outputs: Sequence[str] = ()) -> Snapshot:
     skip = [*(own_paths(folder, settings.repo) if folder else ()), *settings.input_files]
+    skip += [settings.repo / path for path in outputs]
     return take_snapshot(settings.repo, settings.scope, skip=skip)

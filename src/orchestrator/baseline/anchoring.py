@@ -8,6 +8,7 @@ from typing import TypeVar
 from ...codebase.essence import without_comments
 from ...codebase.parsing import language_of
 from ...codebase.repository.disk import lineage
+from ...codebase.secrets import MASK
 from ...codebase.touched import touched
 from ...codebase.workspace import Workspace
 from ...common.lines import Lines, LineSet
@@ -22,14 +23,14 @@ def anchor(sightings: Sequence[Seen], workspace: Workspace) -> list[Seen]:
 
     @cache
     def lines_of(path: str) -> list[str]:
-        return _bare(path, source.text if (source := snapshot.sources.get(path)) else "")
+        return _bare(path, source.unmasked.text if (source := snapshot.sources.get(path)) else "")
 
     @cache
     def text_of(path: str) -> str:
         return "".join(lines_of(path))
 
     def is_at_home(seen: Sighting, code: str) -> bool:
-        return any(code in "".join(lines_of(path)[start - 1 : end]) for path, start, end in _homes(seen, workspace))
+        return any(_count(code, "".join(lines_of(path)[start - 1 : end])) for path, start, end in _homes(seen, workspace))
 
     codes = ["".join(_bare(seen.path, seen.quote)) for seen in sightings]
     at_home = [is_at_home(seen, code) for seen, code in zip(sightings, codes, strict=True)]
@@ -39,12 +40,17 @@ def anchor(sightings: Sequence[Seen], workspace: Workspace) -> list[Seen]:
     def is_gone(seen: Sighting, code: str) -> bool:
         hidden = not snapshot.ignored.keys().isdisjoint([seen.path, *(f"{folder}/" for folder in lineage(seen.path))])
         paths = [seen.path] if _homes(seen, workspace) else snapshot.sources
-        return bool(code) and not hidden and sum(text_of(path).count(code) for path in paths) <= claimed[code]
+        return bool(code) and not hidden and sum(_count(code, text_of(path)) for path in paths) <= claimed[code]
 
     return [
         seen.model_copy(update=_standing(seen, workspace) | {"gone": not home and is_gone(seen, code)})
         for seen, code, home in zip(sightings, codes, at_home, strict=True)
     ]
+
+
+def _count(code: str, text: str) -> int:
+    """A mask in the code stands for anything."""
+    return min(map(text.count, code.split(MASK)))
 
 
 def _standing(seen: Sighting, workspace: Workspace) -> dict[str, object]:

@@ -7,6 +7,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, StringConstraints
 
+from ...codebase.secrets import MASK, Redactor
 from ...common.lines import Lines
 from ...common.records import Spec
 from ...findings import Finding, Fingerprint, Severity
@@ -65,7 +66,8 @@ class Sighting(Spec):
 
     @cached_property
     def code(self) -> list[str]:
-        return code_of(self.quote.split("\n"))
+        """With its secrets masked, so that a quote that holds a password matches one that does not."""
+        return code_of(Redactor.quote(self.quote, self.cwe, self.title).split("\n"))
 
     @property
     def name(self) -> str:
@@ -86,6 +88,8 @@ class Sighting(Spec):
             changed = now.fingerprint.changes_since(self.fingerprint)
         else:
             changed = ["code"] if self.touched or self.gone else []
+        if not changed and self._hides_another_secret_than(now):
+            changed = ["code"]
         sentences = [_CHANGES[part] for part in changed]
         if self.severity and now.severity and now.severity.rank < self.severity.rank:
             sentences.append(f"It was {self.severity}, and is now {now.severity}.")
@@ -95,7 +99,7 @@ class Sighting(Spec):
         """How well `found` fits as this flaw reported again: 0 if it is another one."""
         if not self.code or not found.code:
             return 1 if self.id == found.id else 0
-        shared = _shared_code(self.code, found.code)
+        shared = 1 if self.id == found.id and MASK in self.quote else _shared_code(self.code, found.code)
         if not (self._may_be_at(found) if shared else self._may_be_quoted_as(found)):
             return 0
         # Titles name the function whatever they say about it.
@@ -107,6 +111,11 @@ class Sighting(Spec):
         wording, kin = cosine(*vectors(titles)), kinship(self.cwe, found.cwe)
         same = kin is Kinship.RELATED or wording >= SAME_TITLE or (kin is Kinship.UNKNOWN and shared >= SAME_CODE)
         return shared + wording + (kin is Kinship.RELATED) if same else 0
+
+    def _hides_another_secret_than(self, now: "Sighting") -> bool:
+        """Only the id tells what is behind a mask."""
+        alike = (self.home, self.cwe, self.code) == (now.home, now.cwe, now.code)
+        return alike and MASK in "".join(self.code) and self.id.partition("-")[0] != now.id.partition("-")[0]
 
     def _may_be_quoted_as(self, found: "Sighting") -> bool:
         """With no line in common: its lines were rewritten, or one quote builds the value that the other uses."""

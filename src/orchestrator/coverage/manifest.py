@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 from pydantic import Field
 
 from ...codebase.leads import Imported, unscanned
-from ...codebase.repository import Snapshot, Source
+from ...codebase.repository import CredentialFile, Snapshot, Source
 from ...codebase.workspace import Workspace
 from ...common.lines import Lines, LineSet
 from ...common.records import Record
@@ -35,6 +35,7 @@ class ScopeManifest(Record):
     warnings: list[str]
     unscanned: list[str] = Field(default_factory=list)
     dropped_leads: dict[str, list[str]] = Field(default_factory=dict)
+    credential_files: list[CredentialFile] = Field(default_factory=list)
 
     @classmethod
     def of(cls, workspace: Workspace, imported: Imported, *, offline: bool) -> Self:
@@ -55,6 +56,7 @@ class ScopeManifest(Record):
             warnings=[*snapshot.warnings, *_dropped_warning(dropped)],
             unscanned=unscanned(snapshot, workspace.leads) if offline else [],
             dropped_leads=dropped,
+            credential_files=list(snapshot.credential_files),
         )
 
     @property

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from posixpath import dirname
 
 from ...codebase.index import Definition
-from ...codebase.repository import Source, is_code
+from ...codebase.repository import Source, claims_to_be_generated, is_code
 from ...codebase.workspace import Workspace
 
 PLAIN_CODE = 1.0
@@ -51,7 +51,7 @@ def risks(workspace: Workspace) -> dict[str, float]:
         if not (functions or is_code(path)) or _only_declares(source, functions):
             return 0.2 + flagged / 2
         signs = PLAIN_CODE + flagged + min(3, entries[path] ** 0.5) + _sensitivity(path, functions)
-        if _SUPPORT.search(path) or path.startswith(borrowed):
+        if _SUPPORT.search(path) or path.startswith(borrowed) or claims_to_be_generated(source.text):
             return signs / 8
         return max(PLAIN_CODE, signs / 2) if _BROWSER.search(path) and not entries[path] else signs
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import anyio
 
+from ...codebase.secrets import Redactor
 from ...common.files import write_atomically
 from ...reports.report import Report
 from ..journal import Journal, Row, RunState, SQLiteStore
@@ -19,7 +20,8 @@ async def publish(journal: Journal, in_folder: SQLiteStore, folder: Path) -> Rep
     def write() -> Report:
         report = write_report(journal.state, rows, folder)
         for path, text in files.items():
-            write_atomically(path, text)
+            shared = path == journal.state.settings.memory_file
+            write_atomically(path, Redactor(journal.state.findings.values()).text(text) if shared else text)
         return report
 
     files, rows = files_of(journal.state, folder), in_folder.rows(after=0)
@@ -34,5 +36,5 @@ def write_report(state: RunState, rows: list[Row], folder: Path) -> Report:
     from ...reports.formats import write_reports  # Slow to import, and a run needs it only at its end.
 
     report = build_report(state, folder)
-    write_reports(report, folder, turns_in(rows))
+    write_reports(report, folder, Redactor(state.findings.values())(turns_in(rows)))
     return report

@@ -7,6 +7,7 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
+from ...codebase.secrets import Redactor
 from ...common.listing import some
 from ...findings import Finding, Verdict
 from ...lanes.models.pricing import Usage, usd
@@ -19,6 +20,7 @@ from ..plan.estimates import reading_cost, verification_cost
 from ..plan.forecast import sweep_cost
 from ..stages.map import threat_map
 from ..stages.outcome import merged_findings
+from .credentials import credential_finding
 
 _HOW_LANES_FELL_SHORT = {
     Ending.OUT_OF_MONEY: "ran out of money",
@@ -30,7 +32,8 @@ _HOW_LANES_FELL_SHORT = {
 
 def build_report(state: RunState, folder: Path | None = None) -> Report:
     settings = state.settings
-    merged = _with_unique_ids(merged_findings(state))
+    committed = map(credential_finding, state.manifest.credential_files)
+    merged = _with_unique_ids(sorted([*merged_findings(state), *committed], key=lambda each: each.severity.rank))
     standing, suppressed, absent = settings.baseline.apply(merged) if settings.baseline else (merged, [], [])
     findings = [finding for finding in standing if finding.verdict is not Verdict.REJECTED]
     unverified = sum(finding.verdict is Verdict.UNVERIFIED for finding in findings) if settings.verify else 0
@@ -46,7 +49,7 @@ def build_report(state: RunState, folder: Path | None = None) -> Report:
     thorough = not problems and not spared and settings.planned and not settings.offline
     fixed = [entry.id for entry in absent if thorough and _is_fixed(entry, coverage)]
     roles = dict.fromkeys(lane.role for lane in lanes.values())
-    return Report(
+    report = Report(
         complete=not problems,
         problems=problems,
         warnings=warnings,
@@ -74,6 +77,7 @@ def build_report(state: RunState, folder: Path | None = None) -> Report:
         stages={role: Spending(**_spending(state, (n for n in lanes if lanes[n].role is role))) for role in roles},
         **_spending(state, lanes),
     )
+    return Redactor(state.findings.values())(report)
 
 
 def _is_fixed(entry: Entry, coverage: Coverage) -> bool:

@@ -10,6 +10,7 @@ from typing import Any
 
 import structlog
 
+from ...codebase.secrets import Redactor
 from ...lanes.entries import Ended, Replied, ToolResult
 from ...lanes.models.pricing import usd
 from .. import events
@@ -71,7 +72,9 @@ class EventEmitter:
         state = self._state
         match entry:
             case ToolResult():
-                yield from (events.FindingReported(entry.lane, finding) for finding in entry.findings)
+                yield from (
+                    events.FindingReported(entry.lane, Redactor([finding])(finding)) for finding in entry.findings
+                )
             case Held():
                 yield events.TurnStarted(entry.lane, state.lanes[entry.lane].turns + 1)
             case Replied():

@@ -14,7 +14,7 @@ from ...common.records import Record
 from ...common.visible import visible
 from ...findings import Finding, Location, Severity
 from ..context import ToolContext
-from ..evidence import count_twins_above, identify, locate
+from ..evidence import count_twins_above, identify, locate, unmasked
 from ..tool import tool
 from .page import Offset, Page, remark
 
@@ -77,7 +77,7 @@ async def report_finding(
         )
     others = [_related(workspace, number, place) for number, place in enumerate(related or ())]
     finding = Finding(
-        id=identify(primary, cwe, count_twins_above(workspace, primary)),
+        id=identify(unmasked(workspace, primary), cwe, count_twins_above(workspace, primary)),
         title=" ".join(title.split())[:MAX_TITLE_CHARS],
         description=description,
         severity=severity,

@@ -4,7 +4,8 @@ import pytest
 
 from laneaudit.codebase.repository import Scope, Snapshot, Standing, take_snapshot
 
-FOUNDRY = {"foundry.toml": "", "src/A.sol": "a", "lib/solmate/src/B.sol": "b", "lib/solmate/test/B.t.sol": "t"}
+TEST = "function testB() {}"
+FOUNDRY = {"foundry.toml": "", "src/A.sol": "a", "lib/solmate/src/B.sol": "b", "lib/solmate/test/B.t.sol": TEST}
 
 
 @pytest.mark.parametrize(
@@ -12,8 +13,13 @@ FOUNDRY = {"foundry.toml": "", "src/A.sol": "a", "lib/solmate/src/B.sol": "b", "
     [
         ({"foundry.toml": "[profile.default]"}, "lib/solmate/src/A.sol"),
         ({"foundry.toml": "not = toml ="}, "lib/solmate/src/A.sol"),
-        ({"core/foundry.toml": "[profile.default]\nlibs = ['./modules']"}, "core/modules/oz/A.sol"),
+        (
+            {"core/foundry.toml": "[profile.default]\nlibs = ['./modules']", "core/modules/oz/LICENSE": ""},
+            "core/modules/oz/A.sol",
+        ),
         ({".gitmodules": '[submodule "z"]\r\n\tpath = ext/z lib\r\n'}, "ext/z lib/z.c"),
+        ({"foundry.toml": "", "remappings.txt": "oz/=lib/oz/"}, "lib/oz/A.sol"),
+        ({"Cargo.toml": "", "vendor/libc/.cargo-checksum.json": "{}"}, "vendor/libc/lib.rs"),
         ({"go.mod": "module a"}, "vendor/example.invalid/x/x.go"),
         ({"composer.json": "{}"}, "vendor/acme/x/X.php"),
         ({"env/pyvenv.cfg": ""}, "env/lib/x.py"),
@@ -28,6 +34,20 @@ def test_a_folder_is_a_dependency_only_on_evidence(make_repo, evidence, path):
     assert path not in snapshot.sources
     assert (snapshot.get(path).text, snapshot.get(path).dependency) == ("x", True)
     assert any(path.startswith(folder) and why == "dependency" for folder, why in snapshot.readable.items())
+
+
+@pytest.mark.parametrize(
+    ("manifest", "path"),
+    [
+        ("Gemfile", "vendor/payouts.rb"),
+        ("composer.json", "vendor/orders/list.php"),
+        ("Cargo.toml", "vendor/src/lib.rs"),
+        ("foundry.toml", "lib/math/Fees.sol"),
+        ("hardhat.config.js", "cache/prices.js"),
+    ],
+)
+def test_a_projects_own_folder_with_a_tools_name_is_audited(make_checkout, manifest, path):
+    assert take_snapshot(make_checkout({manifest: "", path: "x"})).sources[path].standing is Standing.IN_SCOPE
 
 
 def test_a_copied_browser_library_is_readable_and_pointed_out(make_repo):

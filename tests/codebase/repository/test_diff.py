@@ -104,7 +104,7 @@ def test_what_a_sparse_checkout_leaves_out_is_not_deleted(make_checkout, git):
 def test_changes_that_no_lane_will_see_are_pointed_out(make_checkout, make_repo, commit):
     root = make_checkout({"go.mod": "x", "vendor/x/x.go": "x", "a.go": "x"})
     (root / "link.go").symlink_to("a.go")
-    commit(make_repo({"vendor/x/x.go": "y", "app.min.js": "y"}))
+    commit(make_repo({"vendor/x/x.go": "y", "app.min.js": "y;" * 200}))
 
     assert take_snapshot(root, DIFF).warnings == ["Changed but not audited: app.min.js, link.go, vendor/x/x.go."]
 

@@ -1,0 +1,141 @@
+"""Keeping the passwords that an audit found out of what it shares. This masks more than is masked for the model."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+
+from ...findings import Finding
+from .masking import MASK, Candidate, candidates, is_secret, mask, mask_spans
+from .patterns import Sign
+
+Shared = TypeVar("Shared")
+
+_CREDENTIAL_CWES = {f"CWE-{number}" for number in (259, 321, 798, 1391, 1392, 1393, 1394)}
+_CREDENTIAL_TITLE = re.compile(
+    r"(?i)\b(hard[ -]?coded|committed|embedded|default|static)\b.{0,40}"
+    r"\b(pass(word|phrase)|secret|credential|key|token|pin)"
+)
+_NAMES_A_PASSWORD = re.compile(rb"(?i)(pass(w(or)?d|phrase)?|pwd|secret|key)\W+$")
+_NO_PASSWORD = re.compile(r"(?i)(\w+[_ -])?(pass(w(or)?d)?|secret|key)\d?|true|false|null|none|required|str(ing)?")
+_LITERAL = re.compile(
+    rb"""(["'`])((?:\\.|(?!\1).){1,500}+)\1(\s*(?::|=>|\] *=))?|^[\w. -]+[:=] *([^\s"'`(]+)$""", re.MULTILINE
+)
+_NOT_PROSE = frozenset(
+    {
+        "id",
+        "path",
+        "function",
+        "cwe",
+        "lanes",
+        "origin",
+        "coverage",
+        "model",
+        "name",
+        "tier",
+        "revision",
+        "repository",
+        "diff",
+        "fixed",
+        "unknown",
+        "trace_id",
+    }
+)
+
+
+def _is_about_a_credential(cwe: str | None, title: str) -> bool:
+    return cwe in _CREDENTIAL_CWES or bool(_CREDENTIAL_TITLE.search(title))
+
+
+class Redactor:
+    """Masks the secrets that these findings quote, wherever they are repeated, and any other that it recognises."""
+
+    def __init__(self, findings: Iterable[Finding]) -> None:
+        self._values = {
+            found.value
+            for finding in findings
+            for report in (finding, *finding.duplicates)
+            for number, place in enumerate(filter(None, [*report.locations, report.guard]))
+            for found in _quoted(place.quote or "", not number and _is_about_a_credential(report.cwe, report.title))
+        }
+
+    @staticmethod
+    def quote(quote: str, cwe: str | None, title: str) -> str:
+        """One finding's quote, whatever other findings there are."""
+        return mask_spans(quote, _quoted(quote, _is_about_a_credential(cwe, title)))
+
+    def text(self, text: str) -> str:
+        text = mask(text, bare_values=False)
+        return self._known.sub(MASK, text) if any(value in text for value in self._values) else text
+
+    def __call__(self, shared: Shared) -> Shared:
+        """A copy of a record, or of lists and dictionaries of them, with all its prose and quotes masked."""
+        return self._redacted(shared)  # type: ignore[no-any-return]
+
+    def _redacted(self, value: Any) -> Any:
+        if type(value) is str:
+            return self.text(value)
+        if type(value) is list:
+            return [self._redacted(item) for item in value]
+        if isinstance(value, tuple) and hasattr(value, "_make"):
+            return value._make(self._redacted(dict(zip(value._fields, value, strict=True))).values())  # type: ignore[attr-defined]
+        if type(value) is dict:
+            return {key: item if key == "path" else self._redacted(item) for key, item in value.items()}
+        if isinstance(value, Finding) and value.locations:
+            places = [
+                place.model_copy(update={"quote": place.quote and self.quote(place.quote, *subject)})
+                for number, place in enumerate(value.locations)
+                for subject in [(None, "") if number else (value.cwe, value.title)]
+            ]
+            value = value.model_copy(update={"locations": places})
+        if isinstance(value, BaseModel):
+            return value.model_copy(update={key: self._redacted(item) for key, item in value if key not in _NOT_PROSE})
+        return value
+
+    @cached_property
+    def _known(self) -> re.Pattern[str]:
+        """A plain word such as `admin` is masked only where it is given as a value, or prose would lose its sense."""
+        values = sorted(self._values, key=len, reverse=True)
+        words = "|".join(re.escape(value) for value in values if _is_plain(value)) or "(?!)"
+        others = "|".join(re.escape(value) for value in values if not _is_plain(value)) or "(?!)"
+        given = (
+            r"""(?<=["'`(])|(?<=password )|(?<=password is )|(?<=password: )|(?<=secret )|(?<=key )|(?<=[\w)][=/:])"""
+        )
+        return re.compile(rf"""(?<![A-Za-z0-9])(?:{others})(?![A-Za-z0-9])|(?:{given})(?:{words})(?![\w/-])""")
+
+
+def _is_plain(value: str) -> bool:
+    return len(value) < 4 or (value.isalpha() and len(value) < 9)
+
+
+def _quoted(quote: str, credential: bool) -> list[Candidate]:
+    """The secrets in a quote. Where a finding says that it holds one and none is recognised, every literal is one."""
+    content = quote.encode(errors="replace")
+    secrets = [
+        found
+        for found in candidates(quote, bare_values=True)
+        if (is_secret(found) or credential or _is_weak_password(found, content))
+        and not (found.sign is Sign.SETTING and _is_variable(found, content, credential))
+    ]
+    return secrets if secrets or not credential or MASK in quote else list(_literals(content))
+
+
+def _is_weak_password(found: Candidate, content: bytes) -> bool:
+    named = _NAMES_A_PASSWORD.search(content[max(0, found.start - 30) : found.start])
+    return bool(named) and found.value.isalnum() and not _NO_PASSWORD.fullmatch(found.value)
+
+
+def _is_variable(found: Candidate, content: bytes, credential: bool) -> bool:
+    """A quote may be code, where a word without quotes is no value."""
+    in_a_call = b"(" in content[content.rfind(b"\n", 0, found.start) + 1 : found.start]
+    return in_a_call or found.value.endswith((",", ";")) or not (credential or is_secret(found))
+
+
+def _literals(content: bytes) -> Iterator[Candidate]:
+    for literal in _LITERAL.finditer(content):
+        if group := 4 if literal[4] else 0 if literal[3] and literal[3] != b":" else 2:
+            if b" " in literal[group]:
+                continue
+            yield Candidate(*literal.span(group), literal[group].decode(errors="replace"), Sign.NAME)

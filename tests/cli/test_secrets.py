@@ -1,0 +1,175 @@
+"""Credentials stay at home. Every value here is made up."""
+
+import json
+import os
+import subprocess
+
+import pytest
+
+from laneaudit import load_report, run_audit_sync
+from laneaudit.testing import ScriptedModel, answers, calls, reports
+
+VALUE = "q7Lm2Xc9Vb4Nz8Kp1Rt6Yw3Hs5Df0GjA"
+KEY = f"-----BEGIN {'PRIVATE'} KEY-----\n{VALUE * 2}\n-----END PRIVATE KEY-----\n"
+CREDENTIAL_FILES = {
+    "prod.env.bak": f"DB={VALUE}\n",
+    "credentials": f"[default]\naws_secret_access_key = {VALUE}\n",
+    ".docker/config.json": json.dumps({"auths": {"registry": {"auth": VALUE}}}),
+    "config/secrets.prod.yaml": f"db: {VALUE}\n",
+    "terraform.tfvars": f'db = "{VALUE}"\n',
+    "account.json": json.dumps({"privateKey": KEY}),
+    "k8s/db.yaml": f"apiVersion: v1\nkind: Secret\ndata:\n  url: {VALUE}\n",
+    "admin.conf": f"kind: Config\nusers:\n- user:\n    client-key-data: {VALUE}\n",
+    "secrets/db": VALUE,
+    "deploy_key": KEY,
+}
+
+
+def git(root, *arguments):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+    environment = {"PATH": os.environ["PATH"]}
+    subprocess.run(["git", *identity, *arguments], cwd=root, env=environment, check=True, capture_output=True)
+
+
+def commit(root):
+    git(root, "init", "--initial-branch=main")
+    git(root, "add", "--all")
+    git(root, "commit", "--message", "Change")
+    return root
+
+
+def all_that_is_sent(root, *paths, **options):
+    """What a lane is shown when it asks for these files and searches for the secret."""
+    steps = [*(calls("read_file", path=path) for path in paths), calls("search_code", pattern=VALUE[:9])]
+    sent = []
+    model = ScriptedModel(*steps)
+
+    class Recording:
+        async def send(self, request, on_start):
+            sent.append(request.body.decode())
+            return await model.send(request, on_start)
+
+    report = run_audit_sync(root, ["injection"], model=Recording(), verify=False, **options)
+    return sent[-1], report
+
+
+def test_files_that_hold_credentials_are_not_sent(app, make_repo):
+    sent, report = all_that_is_sent(make_repo(CREDENTIAL_FILES), "credentials", "account.json")
+
+    assert VALUE not in sent
+    assert set(report.coverage.ignored["may hold secrets"]) == CREDENTIAL_FILES.keys()
+
+
+def test_a_workflow_a_template_or_a_program_with_such_a_name_is_audited(laneaudit, make_repo):
+    files = {
+        ".github/workflows/secrets.yml": "on: push\njobs: {}\n",
+        "chart/templates/secret.yaml": "kind: Secret\ndata:\n  url: {{ .Values.url }}\n",
+        "bin/credentials": "#!/bin/sh\nexec vault read $1\n",
+        "credentials.py": "x = 1\n",
+    }
+
+    assert (
+        laneaudit("audit", make_repo(files), "--offline", "--format", "json").json["coverage"]["files"].keys()
+        == files.keys()
+    )
+
+
+@pytest.mark.parametrize("configured", [False, True])
+def test_what_only_the_users_global_git_ignore_hides_is_not_sent(app, make_repo, monkeypatch, configured):
+    ignore = {"hidden": "*.mine\n", ".gitconfig": "[core]\nexcludesFile = ~/hidden\n"}
+    home = make_repo(ignore if configured else {"git/ignore": "*.mine\n"}, name="home")
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(home))
+    monkeypatch.delenv("GIT_CONFIG_GLOBAL", raising=False)
+    commit(app)
+
+    assert VALUE not in all_that_is_sent(make_repo({"notes.mine": VALUE}), "notes.mine")[0]
+
+
+def test_a_key_is_masked_in_source_in_a_dependency_and_in_lines_that_a_change_removed(make_repo):
+    root = commit(make_repo({"a.py": f'API_KEY = "old{VALUE}"\n', "node_modules/p/a.js": f'token = "{VALUE}"'}))
+    make_repo({"a.py": f'API_KEY = "new{VALUE}"\n'})
+
+    sent, report = all_that_is_sent(root, "a.py", "node_modules/p/a.js", diff="main")
+
+    assert VALUE not in sent
+    assert list(report.coverage.files) == ["a.py"]
+
+
+@pytest.mark.parametrize(
+    ("line", "password"),
+    [('PASSWORD = "Winter2031!"', "Winter2031!"), ('PASSWORD = "letmein"', "letmein"), ('login("sesame")', "sesame")],
+)
+def test_a_found_password_is_in_nothing_that_is_shared(laneaudit, serve, make_repo, tmp_path, line, password):
+    root, out = make_repo({"a.py": f"{line}\nrun(name)\n"}), tmp_path / "run"
+    shown = password.replace("Winter2031!", "MASKED_SECRET")
+    found = reports("a.py", line=1, quote=line, cwe="CWE-798", title=f"Password '{shown}' in the source")
+    serve(calls("read_file", path="a.py"), found, reports("a.py", line=2), answers(summary=f"It is `{shown}`."))
+
+    shared = [*laneaudit("audit", root, "--lane", "injection", "--out", out)[1:], laneaudit("baseline", out).out]
+    shared += [laneaudit("trace", out, "--lane", "injection").out, laneaudit("report", out, "--format", "markdown").out]
+    shared += [file.read_text() for file in (*out.glob("report.*"), out / "trace.jsonl")]
+
+    assert len(load_report(out).findings) == 2
+    assert [text[:80] for text in shared if password in text] == []
+
+
+@pytest.mark.parametrize("password", ["letmein", "Winter2031!"])
+def test_a_baseline_follows_a_masked_password_but_does_not_accept_a_new_one(laneaudit, make_repo, tmp_path, password):
+    def audit(text, *options):
+        root = make_repo({"a.py": f'{text}\ndb_password = "{password}"\n'})
+        return laneaudit("audit", root, "--offline", "--format", "json", *options).json
+
+    [first] = audit("", "--out", tmp_path / "run")["findings"]
+    masked = laneaudit("baseline", tmp_path / "run").out
+    baseline = tmp_path / "baseline.toml"
+    for text in (masked, masked.replace("MASKED_SECRET", password)):
+        baseline.write_text(text)
+        assert [each["id"] for each in audit("x = 1\n", "--baseline", baseline)["suppressed"]] == [first["id"]]
+
+    baseline.write_text(masked)
+    password += "again"
+    assert len(audit("", "--baseline", baseline)["findings"]) == 1
+
+
+@pytest.mark.parametrize("model", ["offline", ScriptedModel()], ids=["offline", "model"])
+def test_a_committed_credential_file_is_a_finding(make_repo, model):
+    live = {".env": f"DEBUG=1\nAPI_KEY={VALUE}\n", "tests/server.key": KEY}
+    harmless = {".env.example": f"API_KEY={VALUE}\n", ".npmrc": "_authToken=${TOKEN}\n", "ca.pem": "a certificate\n"}
+    root = commit(make_repo({"a.py": "x = 1\n"} | live | harmless))
+    make_repo({"untracked.key": KEY})
+
+    report = run_audit_sync(root, model=model)
+
+    found = [(each.locations[0].path, each.locations[0].start_line, each.severity) for each in report.findings]
+    assert found == [(".env", 2, "high"), ("tests/server.key", 2, "low")]
+    assert report.complete
+    assert VALUE not in report.model_dump_json()
+    assert run_audit_sync(root, model=model, include=["*.py"]).findings == []
+
+
+def test_under_diff_only_a_changed_credential_file_is_a_finding(laneaudit, make_repo):
+    root = commit(make_repo({"a.py": "x = 1\n", "old.key": KEY}))
+    git(root, "switch", "--create", "work")
+    commit(make_repo({"new.key": KEY}))
+
+    result = laneaudit("audit", root, "--offline", "--diff", "main", "--fail-on", "high", "--format", "json")
+
+    assert [each["locations"][0]["path"] for each in result.json["findings"]] == ["new.key"]
+    assert result.code == 1
+
+
+@pytest.mark.parametrize("name", ["findings.json", "out"])
+def test_output_redirected_into_the_repository_is_not_audited_and_does_not_block_resume(
+    app, spawn, serve, tmp_path, name
+):
+    serve(calls("read_file", path="app.py"))
+    with (app / name).open("w") as output:
+        options = ["--lane", "injection", "--max-usd", "0.0001", "--out", tmp_path / "run"]
+        spawn("audit", app, *options, stdout=output).communicate()
+    assert not load_report(tmp_path / "run").complete
+
+    errors = spawn("resume", tmp_path / "run", "--max-usd", "5").communicate()[1]
+
+    assert load_report(tmp_path / "run").complete, errors
+    assert list(load_report(tmp_path / "run").coverage.files) == ["app.py"]
