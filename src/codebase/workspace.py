@@ -38,9 +38,7 @@ def open_workspace(repo: Path, scope: Scope | None = None, sarif: Sequence[Path]
 
 def workspace_of(snapshot: Snapshot, outside_leads: Sequence[Lead]) -> Workspace:
     index = build_index(snapshot)
-    return Workspace(
-        snapshot, index, [*find_leads(snapshot.unmasked, index), *_touched_leads(snapshot, index, outside_leads)]
-    )
+    return Workspace(snapshot, index, [*find_leads(snapshot, index), *_touched_leads(snapshot, index, outside_leads)])
 
 
 def _touched_leads(snapshot: Snapshot, index: Index, leads: Iterable[Lead]) -> list[Lead]:

@@ -48,6 +48,7 @@ def find_leads(snapshot: Snapshot, index: Index) -> list[Lead]:
 
     Each place is a lead of its own, so that accepting one never accepts another.
     """
+    snapshot = snapshot.unmasked
     hits, inputs, failures = _scan(snapshot)
     anywhere = cache(partial(_occurs_anywhere, snapshot))
     hits = [

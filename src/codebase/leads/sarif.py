@@ -16,6 +16,7 @@ from pydantic import ValidationError
 from ...common.errors import SetupError
 from ...findings import Severity
 from ..repository import Snapshot, Source, read_user_file
+from ..secrets import mask
 from .lead import Lead
 from .roots import Mention, Roots
 from .rulebook import flaws
@@ -136,7 +137,7 @@ def _lead(result: Result, rule: Rule, source: Source, region: Region) -> Lead:
     # A finding quotes its lines, so a result on blank ones moves to the nearest code.
     nearby = chain(range(start, last + 1), range(start - 1, 0, -1))
     start = next(number for number in nearby if source.lines[number - 1].strip())
-    message = _message(result.message, rule) or rule.full_description.text
+    message = mask(_message(result.message, rule) or rule.full_description.text)
     # Some analyzers describe a rule by the template of its messages.
     summary = "" if _SLOT.search(rule.short_description.text) else rule.short_description.text.strip()
     title = (summary or message.strip() or rule.id or "Analyzer result").partition("\n")[0]
