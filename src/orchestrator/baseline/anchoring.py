@@ -30,7 +30,9 @@ def anchor(sightings: Sequence[Seen], workspace: Workspace) -> list[Seen]:
         return "".join(lines_of(path))
 
     def is_at_home(seen: Sighting, code: str) -> bool:
-        return any(_count(code, "".join(lines_of(path)[start - 1 : end])) for path, start, end in _homes(seen, workspace))
+        return any(
+            _count(code, "".join(lines_of(path)[start - 1 : end])) for path, start, end in _homes(seen, workspace)
+        )
 
     codes = ["".join(_bare(seen.path, seen.quote)) for seen in sightings]
     at_home = [is_at_home(seen, code) for seen, code in zip(sightings, codes, strict=True)]
