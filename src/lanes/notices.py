@@ -18,6 +18,11 @@ def briefing(state: LaneState) -> str:
     parts = [heading(assignment), assignment.lane.focus]
     if assignment.lane.paths:
         parts.append(f"Your part of the repository: {', '.join(assignment.lane.paths)}")
+    if assignment.share_turns:
+        parts.append(
+            f"The audit's money allows you about {assignment.share_turns} turns, and fewer if you think at length. "
+            "Take the likeliest flaws first, and report each as you confirm it."
+        )
     if assignment.background:
         parts.append(_background(assignment.background))
     if state.turns:

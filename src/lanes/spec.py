@@ -85,7 +85,8 @@ class Assignment(Record):
     subjects: list[list[Origin]] = Field(default_factory=list)
     """The findings that it is to check or compare, in groups, as its focus numbers them."""
     share_usd: float | None = None
-    """A soft limit, which applies only while the run is short of money."""
+    share_turns: int | None = None
+    """Its allowance: what the money was likely to buy it when it was dealt. It is told, and not held to it."""
 
     @property
     def name(self) -> str:

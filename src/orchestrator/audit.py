@@ -49,12 +49,17 @@ async def resume(folder: Path, options: ResumeOptions, dependencies: Dependencie
             state.settings, _servers_to_resume(state.placement, options), state.placement
         )
         await journal.go_on_in(backend.store(in_folder))
-        if state.finished and build_report(state).complete:
+        if state.finished and _is_done(build_report(state), options.get("max_usd")):
             await backend.revisit(state)
             return await audit.publish(journal)
         check_resumption(state.settings, options)
         await backend.reopen(journal, options.get("max_usd"))
         return await audit.run(journal, backend, await audit.begin_trace(state.settings, state.traceparent))
+
+
+def _is_done(report: Report, max_usd: float | None) -> bool:
+    """A complete run goes on only for the depth that a higher cap buys."""
+    return report.complete and not (report.depth_not_bought and (max_usd or 0) > (report.max_usd or 0))
 
 
 class _Audit(AsyncExitStack):

@@ -16,7 +16,8 @@ class Advice(NamedTuple):
 
 def next_steps(report: Report, folder: Path, fail_on: str | None = None) -> list[Advice]:
     if report.complete:
-        return []
+        deeper = resume_command(folder, fail_on, math.ceil(2 * (report.max_usd or 0)))
+        return [Advice("To go deeper with a higher cap:", deeper)] if report.depth_not_bought else []
     if report.max_usd is None:
         return [Advice("To see what is left for agents:", f"laneaudit agent status {shlex.quote(str(folder))}")]
     steps = []

@@ -31,12 +31,19 @@ class Plan(Record):
     lanes: list[PlannedLane]
     max_usd: float
     likely_usd: float
+    low_usd: float = 0
+    high_usd: float = 0
+    """With `low_usd`, the range of the bill: from a model that answers in two turns to one that thinks at length."""
+    from_earlier_run: bool = False
+    """The estimates rest on what an earlier run took, which narrows the range."""
     worst_usd: float
     """What the lanes' own limits allow. The bill never passes `max_usd`, whatever this is."""
     percent_covered: float | None
     """How much of the scope the cap is likely to buy. None when given lanes choose for themselves what to read."""
     usd_for_all: float
-    """The cap at which the whole scope is likely to be read."""
+    """The cap at which a lane is likely to finish each part of the scope."""
+    high_usd_for_all: float = 0
+    """The same at the top of the range."""
     out_of_scope: dict[str, list[str]]
     ignored: dict[str, list[str]]
     unparsed: dict[str, str]

@@ -108,6 +108,8 @@ class Report(Spending):
     """None if coding agents ran the lanes, since nothing capped them."""
     usd_to_finish: float | None = None
     """An estimate of what reading and verifying the rest would cost."""
+    depth_not_bought: list[str] = Field(default_factory=list)
+    """Further lanes on code that has had one, which the cap cut short or never started. A higher cap takes them up."""
     started_at: datetime
     seconds: float = 0
     trace_id: str = ""

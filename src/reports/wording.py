@@ -72,13 +72,16 @@ def cautions(report: Report) -> list[str]:
         lines.append(f"No rule scanned {count(len(unscanned), 'file')} in scope: {some(unscanned, 3)}.")
     cap = report.max_usd or 0
     unspent = cap - report.cost_usd - report.unconfirmed_usd
-    if unspent >= 0.01 and any(lane.ending is Ending.OUT_OF_MONEY for lane in report.lanes.values()):
+    cut_short = any(lane.ending is Ending.OUT_OF_MONEY for lane in report.lanes.values())
+    if unspent >= 0.01 and cut_short and not report.complete:
         lines.append(
             f"{dollars(unspent)} of the {dollars(cap)} cap is unspent, because a request is sent only if "
             "its worst case fits, beside any money that is kept for verifying."
         )
     if report.usd_to_finish and not report.complete:
         lines.append(f"Finishing would cost about {dollars(report.usd_to_finish)}.")
+    if names := report.depth_not_bought:
+        lines.append(f"The cap did not buy {count(len(names), 'further lane')} for depth: {some(names, 3, one_line)}.")
     return [*map(one_line, (*report.problems, *report.warnings)), *lines]
 
 

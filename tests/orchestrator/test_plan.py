@@ -2,9 +2,9 @@ from collections import Counter
 
 import pytest
 
-from laneaudit import Ending, Role, SetupError, plan_audit, resume_audit, run_audit
+from laneaudit import Role, SetupError, plan_audit, resume_audit, run_audit
 from laneaudit.lanes.presets import PRESETS
-from laneaudit.testing import ScriptedModel, answers, calls, forever, refuses, reports
+from laneaudit.testing import ScriptedModel, answers, calls, refuses, reports
 
 VAULT = "contract Vault {\n    function take() external {\n        payable(msg.sender).transfer(1);\n    }\n}\n"
 
@@ -126,16 +126,6 @@ async def test_deep_hunts_variants_until_a_round_finds_nothing_new(service):
     assert [finding.verdict for finding in report.findings] == ["confirmed"] * 2
 
 
-async def test_a_lane_over_its_share_goes_on_only_with_what_others_left(service):
-    model = ScriptedModel(forever(calls("read_file", path="orders.py")))
-
-    report = await run_audit(service, model=model, tier="quick", max_usd=0.6, concurrency=1, verify=False)
-
-    first = next(iter(report.lanes.values()))
-    assert all(lane.turns for lane in report.lanes.values())
-    assert first.ending is Ending.WRAPPED_UP
-
-
 async def test_files_rank_by_what_they_expose_and_no_noisy_file_takes_the_lead(make_repo):
     files = {
         "app/orders.py": "@app.post('/orders')\ndef order():\n    return eval(request.args['q'])\n",
@@ -177,7 +167,7 @@ async def test_a_preset_that_nothing_calls_for_shares_a_lane_and_is_never_droppe
     report = await run_audit(make_repo({path: text}), model=model, tier="quick")
 
     assert (preset in report.lanes) == own_lane
-    assert sum(PRESETS[preset].focus in prompt.brief for prompt in model.requests) == 1
+    assert any(PRESETS[preset].focus in prompt.brief for prompt in model.requests)
 
 
 async def test_the_planner_gets_the_whole_map_when_the_cap_buys_only_one_part(large):
@@ -186,7 +176,7 @@ async def test_the_planner_gets_the_whole_map_when_the_cap_buys_only_one_part(la
     report = await run_audit(large, model=model, max_usd=0.4)
 
     assert "Your scope is 19 files" in model.requests_of("planner")[0].opening
-    assert any(name.startswith("part-1/") for name in report.lanes)
+    assert 0 < report.coverage.percent < 100
 
 
 async def test_a_scope_of_nothing_but_embedded_data_is_refused(make_repo):

@@ -2,6 +2,7 @@
 
 from contextlib import AsyncExitStack
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import anyio
@@ -65,10 +66,10 @@ async def schedule(runner: LaneRunner) -> None:
     async with anyio.create_task_group() as tasks:
         while True:
             changed = anyio.Event()
-            due = [name for name in await advance(runner.journal, runner.workspace) if name not in running]
-            for name in due[: runner.state.settings.concurrency - len(running)]:
+            due = (name for name in await advance(runner.journal, runner.workspace) if name not in running)
+            for name in islice(due, runner.state.settings.concurrency - len(running)):
                 running.add(name)
                 tasks.start_soon(run, name)
-            if not running:
+            if not running and not changed.is_set():
                 return
             await changed.wait()

@@ -14,6 +14,7 @@ from ...lanes.models.pricing import FREE, ModelPricing, Price, published_pricing
 from ...lanes.spec import Assignment, Budget, Role
 from ...lanes.tiers import AGENT, OFFLINE, TIERS, Tier
 from ..baseline import Baseline
+from .pace import Pace
 
 _ANY_CASE = BeforeValidator(lambda word: str(word).strip().lower())
 Provider = Annotated[Literal["anthropic", "bedrock", "vertex", "foundry"], _ANY_CASE]
@@ -33,6 +34,8 @@ class Settings(Spec):
     price: Price | None = None
     context_tokens: int | None = Field(default=None, ge=4096)
     max_usd: Amount
+    pace: Pace | None = None
+    """That of an earlier run, to estimate by until this one has shown its own."""
     max_lanes: int | None = None
     concurrency: int = Field(default=16, ge=1)
     verify: bool = True

@@ -50,7 +50,7 @@ class Gateway:
         self._patience_s = max(config.limits.seconds, LEAST_PATIENCE_S)
 
     def short_of_money(self) -> bool:
-        return self._traffic.ledger.is_short(self._lane.assignment.role, self._quote())
+        return self._traffic.ledger.is_short(self._lane.assignment, self._quote())
 
     def dollar_limit_reached(self) -> str | None:
         return self._traffic.ledger.limit_reached(self._lane.assignment, self._quote())

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import anyio
 
 from ...lanes.entries import Ended, Replied
-from ...lanes.models.pricing import Nanos, Quote, nanos, usd
+from ...lanes.models.pricing import Quote, nanos, usd
 from ...lanes.spec import Assignment, Ending, EndLane, Role
 from ...lanes.state import LaneState
 from ..journal import RunState
 from ..journal.entries import Claimed, Entry, Held, Released, Waiting
-from ..plan.estimates import verification_cost
+from ..plan.dealing import money_left, owed_to_others
 
 Commit = Callable[[Callable[[], Sequence[Entry]]], Awaitable[Sequence[Entry]]]
 
@@ -73,34 +73,31 @@ class Ledger:
         if isinstance(entry, Replied | Released | Claimed | Ended):
             self._call_next()
 
-    def is_short(self, role: Role, quote: Quote) -> bool:
-        """Whether what is left will only just pay for the live lanes to wrap up."""
-        return self.left(role) < 2 * self._balances.round_cost + quote.worst(WRAP_UP_TOKENS)
+    def is_short(self, assignment: Assignment, quote: Quote) -> bool:
+        """Whether the lane should wrap up: there is only enough for the live lanes to, or for those ahead to finish."""
+        wrapping_up = 2 * self._balances.round_cost
+        if self._is_dealt(assignment):
+            own = 2 * self._balances.accounts[assignment.name].last_cost
+            wrapping_up = own + owed_to_others(self._state, assignment.name)
+        return money_left(self._state, assignment.role) < wrapping_up + quote.worst(WRAP_UP_TOKENS)
 
     def limit_reached(self, assignment: Assignment, quote: Quote) -> str | None:
         """The lane's own limit, if it is time for it to wrap up under that."""
         account, cap = self._balances.accounts[assignment.name], assignment.lane.budget.max_usd
         if cap is not None and nanos(cap) - account.charged < 2 * (account.last_cost + quote.worst(WRAP_UP_TOKENS)):
             return f"limit of ${cap:g}"
-        share = assignment.share_usd
-        if share is not None and usd(account.cost) > share and self.left(assignment.role) < self._owed_to_others():
-            return f"share of ${share:.2f}"
         return None
 
-    def left(self, role: Role) -> Nanos:
-        """What lanes of this role may still spend. Hunters must leave enough to verify what they find."""
-        state, cap = self._state, self._balances.cap
-        kept = 0
-        if state.settings.verify and role in (Role.HUNT, Role.PLAN):
-            unchecked = len(state.findings) - len(state.checked)
-            kept = min(cap // 4, cap // 20 + verification_cost(state.settings, unchecked))
-        return cap - self._balances.charged - kept
+    def _is_dealt(self, assignment: Assignment) -> bool:
+        return self._state.settings.planned and assignment.role is Role.HUNT
 
     def _grant(self, lane: LaneState, quote: Quote, wanted: int) -> int:
         """The `max_tokens` that can be held now, or 0 to wait."""
         balances = self._balances
-        left = max(0, self.left(lane.assignment.role))
+        left = max(0, money_left(self._state, lane.assignment.role))
         if not lane.turns:
+            if self._is_dealt(lane.assignment) and owed_to_others(self._state, lane.assignment.name) > left:
+                raise self._refusal("The audit's cap kept it from starting.")
             # A lane does not start on what the live ones need to wrap up.
             left = max(0, left - 2 * balances.round_cost) if balances.holds else left
         if balances.holds:
@@ -125,14 +122,6 @@ class Ledger:
         if self.last_forfeit:
             reason += f" Failed requests were charged in full, and the last was this: {self.last_forfeit}"
         return EndLane(Ending.OUT_OF_MONEY, reason)
-
-    def _owed_to_others(self) -> Nanos:
-        """The unspent shares of lanes that have not ended."""
-        return sum(
-            max(0, nanos(lane.assignment.share_usd) - self._balances.accounts[name].cost)
-            for name, lane in self._state.lanes.items()
-            if lane.assignment.share_usd and not lane.ended
-        )
 
     def _call_next(self) -> None:
         if self._queue:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Protocol, Self
 
 import anyio
+from anyio import to_thread
 
 from ...common.errors import SetupError
 from .codec import Row, entry_of, row_of, started_in
@@ -32,6 +33,8 @@ class Journal:
         self._store = store
         self._position = position
         self._lock = anyio.Lock(fast_acquire=True)
+        # Its own, so that a decision never queues behind slow tools with the lock held.
+        self._thread = anyio.CapacityLimiter(1)
 
     @classmethod
     async def create(cls, store: Store, started: Started) -> Self:
@@ -50,12 +53,15 @@ class Journal:
         self._store = store
         await self.catch_up()
 
-    async def commit(self, decide: Callable[[], Sequence[Entry]]) -> Sequence[Entry]:
-        """Store what `decide` returns. If another writer got in first, it decides again on the newer state."""
+    async def commit(self, decide: Callable[[], Sequence[Entry]], *, in_thread: bool = False) -> Sequence[Entry]:
+        """Store what `decide` returns. If another writer got in first, it decides again on the newer state.
+
+        A slow decision can be made `in_thread`. The state stands still for it, since every change takes the lock.
+        """
         # Shielded, so that a paid reply is kept though its lane is being cancelled. The store bounds the wait.
         with anyio.CancelScope(shield=True):
             async with self._lock:
-                while entries := decide():
+                while entries := await to_thread.run_sync(decide, limiter=self._thread) if in_thread else decide():
                     rows = [row_of(position, entry) for position, entry in enumerate(entries, self._position + 1)]
                     if await self._store.append(rows):
                         for row, entry in zip(rows, entries, strict=True):

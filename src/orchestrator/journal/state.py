@@ -1,15 +1,17 @@
 """Where a run stands. Only journal entries change it, so a resumed run is the same as one that never stopped."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
+from itertools import chain
 from typing import assert_never
 
 from ...common.lines import Lines, LineSet
 from ...findings import Finding, Origin
 from ...lanes.entries import ConversationStarted, Ended, NoticeSent, Replied, SourceShown, ToolResult
 from ...lanes.models.pricing import nanos
-from ...lanes.spec import Lane, Role
+from ...lanes.spec import Assignment, Lane, Role
 from ...lanes.state import LaneState
+from ..coverage.dealt import Dealt
 from .balances import Balances
 from .entries import (
     Assigned,
@@ -26,6 +28,7 @@ from .entries import (
     Started,
     Waiting,
 )
+from .experience import Experience
 
 
 class RunState:
@@ -35,6 +38,9 @@ class RunState:
         self.revision = started.revision
         self.balances = Balances(nanos(started.settings.max_usd))
         self.lanes: dict[str, LaneState] = {}
+        self._by_role: defaultdict[Role, list[LaneState]] = defaultdict(list)
+        self._live: dict[Role, dict[str, LaneState]] = {role: {} for role in Role}
+        self.experience, self.dealt = Experience(), Dealt(self.manifest)
         self.owners: dict[str, str] = {}
         self.agents: defaultdict[str, set[str]] = defaultdict(set)
         """The names under which each lane was claimed. An empty one is an owner that gave none."""
@@ -64,12 +70,21 @@ class RunState:
     def given_lanes(self) -> list[Lane]:
         return [] if self.settings.planned else [assignment.lane for assignment in self.plan]
 
-    def of_role(self, role: Role) -> list[LaneState]:
-        return [lane for lane in self.lanes.values() if lane.assignment.role is role]
+    def of_role(self, role: Role) -> Sequence[LaneState]:
+        return self._by_role.get(role, ())
+
+    def live(self, role: Role) -> Collection[LaneState]:
+        """The lanes in this role that have yet to end, oldest first."""
+        return self._live[role].values()
+
+    def unended(self) -> list[str]:
+        """The names of all that have yet to end. Hunters come last, since the others wait on less and cost less."""
+        roles = sorted(Role, key=lambda role: role is Role.HUNT)
+        return list(chain.from_iterable(self._live[role] for role in roles))
 
     def busy(self, *roles: Role) -> bool:
         """Whether a lane in one of these roles has yet to end."""
-        return any(not lane.ended and lane.assignment.role in roles for lane in self.lanes.values())
+        return any(self._live[role] for role in roles)
 
     def apply(self, entry: Entry, time: float) -> None:
         # The clocks of workers differ, so an entry can seem older than the one before it.
@@ -89,6 +104,7 @@ class RunState:
                 if lane.assignment.role is Role.HUNT and entry.echoable:
                     self._count_as_read(lane.unsent)
                 lane.apply(entry)
+                self.experience.replied(lane, self.settings.model_of(lane.assignment), entry.usage)
                 self.balances.settle(entry.lane, entry.cost, entry.usage)
             case ConversationStarted() | SourceShown() | NoticeSent():
                 self.lanes[entry.lane].apply(entry)
@@ -97,7 +113,7 @@ class RunState:
             case Released():
                 self.balances.release(entry.lane, unbilled=entry.unbilled)
             case Assigned():
-                self.lanes[entry.assignment.name] = LaneState(entry.assignment)
+                self._assigned(entry.assignment)
             case Claimed():
                 self.owners[entry.lane] = self.owners.get(entry.lane) or entry.owner
                 self.agents[entry.lane].add(entry.agent)
@@ -120,9 +136,20 @@ class RunState:
             case _:
                 assert_never(entry)
 
+    def _assigned(self, assignment: Assignment) -> None:
+        lane = self.lanes[assignment.name] = self._live[assignment.role][assignment.name] = LaneState(assignment)
+        self._by_role[assignment.role].append(lane)
+        if assignment.role is Role.HUNT and self.settings.planned:
+            self.dealt.deal(assignment)
+
     def _ended(self, ended: Ended) -> None:
         lane = self.lanes[ended.lane]
         lane.apply(ended)
+        self._live[lane.assignment.role].pop(ended.lane, None)
+        if ended.ending.complete:
+            self.experience.completed(lane)
+        if ended.ending.complete and lane.assignment.role is Role.HUNT:
+            self.dealt.finish(lane.assignment)
         # A crash can leave a hold open, and every other lane would wait for it.
         self.balances.release(ended.lane, unbilled=False)
         self.balances.set_last_cost(ended.lane, 0)
@@ -141,8 +168,11 @@ class RunState:
         for name, lane in self.lanes.items():
             self.balances.release(name, unbilled=False)
             lane.reopen()
+        for role in Role:
+            self._live[role] = {lane.assignment.name: lane for lane in self.of_role(role) if not lane.ended}
 
     def _count_as_read(self, shown: Iterable[Lines]) -> None:
         for lines in self.manifest.within(shown):
             self.lines_read += lines.size - self.read.count(lines)
             self.read.add([lines])
+            self.dealt.add([lines])

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from math import ceil
 
 from ...codebase.workspace import Workspace
 from ...common.lines import LineSet
@@ -10,12 +11,16 @@ from ...lanes.models.pricing import Nanos, nanos, usd
 from ...lanes.spec import Assignment, Role
 from ...reports.plan import Plan, PlannedLane
 from ...tools.tool import MAX_RESULT_CHARS
+from ..config.pace import PREFIX_TOKENS, Pace, pace_range, usual_pace
 from ..config.settings import Settings
 from ..coverage.extent import characters
 from ..coverage.manifest import ScopeManifest, percent
-from .estimates import PREFIX_TOKENS, TURNS, lane_cost, reading_cost, source_cost, source_tokens, verification_cost
-from .lanes import PART_CHARS
+from .dealing import ALWAYS_KEPT
+from .estimates import MARGIN, Costs, assumed, source_tokens
+from .lanes import part_size
 from .risk import risks
+
+PACKING = 0.85
 
 
 def forecast(
@@ -30,16 +35,9 @@ def forecast(
     for whole in manifest.whole():
         folders["/".join(whole.path.split("/")[:-1][:2]) or "."] += whole.size
 
-    dealt = LineSet(lines for assignment in assignments if assignment.role is Role.HUNT for lines in assignment.source)
-    rest = [lines for whole in manifest.whole() for lines in dealt.missing(whole)]
-    rest_lines = sum(lines.size for lines in rest)
-    checks = verification_cost(settings, len(assignments)) if settings.verify else 0
-    first, sweeps = sum(nanos(lane.likely_usd) for lane in lanes) + checks, 0
-    covered = None if rest else 100.0
-    if settings.planned:
-        sweeps = sweep_cost(settings, characters(workspace, rest))
-        bought = min(1, max(0, nanos(settings.max_usd) - first) / sweeps) if sweeps else 1
-        covered = percent(manifest.lines - rest_lines + int(rest_lines * bought), manifest.lines)
+    scope = _Scope(assignments, workspace, manifest, settings)
+    low, high = (scope.likely(pace) for pace in pace_range(settings.pace))
+    for_all = scope.cap_for_all(None)
     return Plan(
         repository=workspace.snapshot.name,
         tier=settings.tier,
@@ -49,19 +47,79 @@ def forecast(
         folders=dict(folders.most_common()),
         lanes=lanes,
         max_usd=settings.max_usd,
-        likely_usd=min(settings.max_usd, usd(first + sweeps)),
+        likely_usd=min(settings.max_usd, usd(scope.likely(None))),
+        low_usd=min(settings.max_usd, usd(low)),
+        high_usd=min(settings.max_usd, usd(high)),
+        from_earlier_run=settings.pace is not None,
         worst_usd=sum(lane.worst_usd for lane in lanes),
-        percent_covered=covered,
-        usd_for_all=usd(first + sweeps),
+        percent_covered=scope.percent_covered(for_all),
+        usd_for_all=_cents_up(for_all),
+        high_usd_for_all=_cents_up(scope.cap_for_all(pace_range(settings.pace)[1])),
         **manifest.model_dump(include={"out_of_scope", "ignored", "unparsed", "unresolved_imports", "warnings"}),
     )
 
 
-def sweep_cost(settings: Settings, unread_characters: int) -> Nanos:
-    """Of one lane for each part of this much code, with a finding from each to verify."""
-    parts = -(-unread_characters // PART_CHARS)
-    checks = verification_cost(settings, parts) if settings.verify else 0
-    return parts and parts * reading_cost(settings, unread_characters // parts) + checks
+class _Scope:
+    """What it costs to audit the scope, starting with these lanes. A pace of None is the likely one."""
+
+    def __init__(
+        self, assignments: Sequence[Assignment], workspace: Workspace, manifest: ScopeManifest, settings: Settings
+    ) -> None:
+        self._settings, self._lines = settings, manifest.lines
+        self._lanes = [(each, characters(workspace, each.source)) for each in assignments]
+        self._hunters = [each for each in assignments if each.role is Role.HUNT]
+        self._characters = characters(workspace, manifest.whole())
+        dealt = LineSet(lines for hunter in self._hunters for lines in hunter.source)
+        self._rest = characters(workspace, (lines for whole in manifest.whole() for lines in dealt.missing(whole)))
+
+    def likely(self, pace: Pace | None) -> Nanos:
+        """Of all the lanes, and of a sweep of what they leave."""
+        settings, cost, cached = self._settings, 0, set[object]()
+        for assignment, size in self._lanes:
+            part = settings.model_of(assignment), tuple(assignment.source)
+            cost += _lane_cost(assignment, size, settings, pace, cached=part in cached)
+            cached.add(part)
+        sweeps = ceil(self._rest / part_size(settings)) if settings.planned else 0
+        cost += sweeps and sweeps * assumed(settings, pace=pace).lane(self._rest // sweeps)
+        return cost + self._checks(len(self._hunters) + sweeps, pace)
+
+    def cap_for_all(self, pace: Pace | None) -> Nanos:
+        """Enough to finish one hunter on each part. It does not depend on the cap, so it can be passed back as that."""
+        settings, costs = self._settings, assumed(self._settings, pace=pace)
+        if not self._lanes or not settings.calls_api:
+            return 0
+        size = min(self._characters, part_size(settings, nanos(10**6)))
+        if settings.planned:
+            # Files do not pack into parts without gaps, and contracts are kept apart from other code.
+            parts = ceil(self._characters / max(1, size) / PACKING)
+            cost = parts * costs.lane(self._characters // max(1, parts)) + self._checks(parts, pace)
+            cost += assumed(settings, Role.PLAN, pace).lane(size) if settings.tier != "quick" else 0
+        else:
+            cost = self.likely(pace)
+        return int((cost * MARGIN + costs.headroom(size)) / (1 - ALWAYS_KEPT))
+
+    def percent_covered(self, for_all: Nanos) -> float | None:
+        cap = nanos(self._settings.max_usd)
+        if not self._settings.planned:
+            return None if self._rest else 100
+        return 100 if cap >= for_all else percent(self._lines * cap // for_all, self._lines)
+
+    def _checks(self, hunters: int, pace: Pace | None) -> Nanos:
+        costs = assumed(self._settings, Role.VERIFY, pace)
+        return costs.checks(hunters * costs.pace.findings) if self._settings.verify else 0
+
+
+def _lane_cost(assignment: Assignment, size: int, settings: Settings, pace: Pace | None, *, cached: bool) -> Nanos:
+    lane = assignment.lane
+    pace = pace or settings.pace or usual_pace(lane.effort or settings.limits.effort)
+    costs = Costs(settings.pricing(settings.model_of(assignment)), pace)
+    budget = lane.budget.filled_from(settings.limits.budget, capped=settings.own_policy)
+    cost = costs.turns(size, min(budget["max_turns"] + 1, pace.turns)) + (0 if cached else costs.source(size))
+    return min(cost, nanos(budget["max_usd"])) if "max_usd" in budget else cost
+
+
+def _cents_up(amount: Nanos) -> float:
+    return ceil(usd(amount) * 100) / 100
 
 
 def _planned(
@@ -77,7 +135,6 @@ def _planned(
     pricing, size = settings.pricing(model), characters(workspace, assignment.source)
     budget = lane.budget.filled_from(settings.limits.budget, capped=settings.own_policy)
     turns, calls, cap = budget["max_turns"], budget["max_tool_calls"], budget.get("max_usd", float("inf"))
-    likely = lane_cost(pricing, size, min(turns + 1, TURNS[lane.effort or settings.limits.effort]))
     # Two more turns than the limit: the wrap-up and the final call.
     longest = PREFIX_TOKENS + source_tokens(size + calls * MAX_RESULT_CHARS) + turns * REPLY_TOKENS
     worst = (turns + 2) * pricing.quote(min(longest, CONTEXT_TOKENS), lane.web_searches).worst(REPLY_TOKENS)
@@ -90,6 +147,6 @@ def _planned(
         lines=sum(lines.size for lines in assignment.source or manifest.whole(paths)),
         max_turns=turns,
         max_tool_calls=calls,
-        likely_usd=min(cap, usd(likely + (0 if cached else source_cost(pricing, size)))),
+        likely_usd=usd(_lane_cost(assignment, size, settings, None, cached=cached)),
         worst_usd=min(cap, usd(worst)),
     )

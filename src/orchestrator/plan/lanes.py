@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from ...codebase.workspace import Workspace
 from ...common.errors import SetupError
 from ...common.lines import Lines
-from ...lanes.models.pricing import Nanos, nanos, usd
+from ...lanes.models.pricing import Nanos, nanos
 from ...lanes.presets import PRESETS, Preset, brief, preset_lane
 from ...lanes.spec import Assignment, Budget, Lane, Role
 from ..config.settings import Settings
 from ..coverage.extent import MAX_LINE_CHARS, characters, to_audit
-from .estimates import reading_cost
+from .estimates import assumed
 from .parts import cut
 from .risk import risks
 from .topics import Topics
@@ -22,7 +22,7 @@ SHARED_CHARS = 300_000
 """Lanes with the same paths share one cached copy, so each adds a part's worth to their opening, up to this."""
 BLIND = "blind"
 
-PLANNED_SHARE = 0.6
+PLANNED_SHARE = 0.75
 """Of the cap. The rest is for the planner and its lanes, for verification, and for estimates that prove low."""
 
 
@@ -33,6 +33,10 @@ def opening_size(settings: Settings, model: str, money: Nanos | None = None, *, 
     per_character = pricing.quote(1).prompt
     most = min(PART_CHARS * sharers, SHARED_CHARS, pricing.window)
     return min(most, money // (3 * per_character)) if per_character else most
+
+
+def part_size(settings: Settings, money: Nanos | None = None) -> int:
+    return max(SMALLEST_PART_CHARS, opening_size(settings, settings.model_for(Role.HUNT), money))
 
 
 def given_lane(lane: Lane, workspace: Workspace, settings: Settings, sharers: int = 1) -> Assignment:
@@ -87,33 +91,30 @@ def plan_lanes(lanes: Sequence[Lane] | None, workspace: Workspace, settings: Set
         for name, presets in its_topics.dealt(count)
     ][:most_lanes]
     if not with_planner:
-        return _with_shares(hunters, workspace, settings)
+        return hunters
     planner = Lane(name="planner", focus=brief("planner"), budget=Budget(max_turns=10, max_tool_calls=40))
     mapping = Assignment(lane=planner, role=Role.PLAN, source=parts[0] if whole else [], background=_memory(settings))
     blind = Assignment(lane=Lane(name=BLIND, focus=brief("blind")), source=parts[0], files=_paths(parts[0]))
-    return _with_shares([mapping, blind, *hunters], workspace, settings)
+    return [mapping, blind, *hunters]
 
 
 def sweep(
     workspace: Workspace, settings: Settings, unread: list[Lines], money: Nanos, names: Iterator[str]
-) -> list[Assignment]:
-    """One lane for each part of `unread` that `money` is likely to buy, and one at least."""
+) -> Iterator[Assignment]:
+    """One lane for each part of `unread`, the riskiest first. The parts are small enough for `money` to open one."""
     risk = risks(workspace)
-    lanes = [
-        _hunter(next(names), Topics.of(part, workspace, risk).fitting, part, settings, brief("sweep"))
-        for part in _parts_within(workspace, settings, unread, money, risk)
-    ]
-    return _with_shares(lanes, workspace, settings, money)
+    for part in cut(workspace, unread, part_size(settings, money), risk):
+        yield _hunter(next(names), Topics.of(part, workspace, risk).fitting, part, settings, brief("sweep"))
 
 
 def _parts_within(
     workspace: Workspace, settings: Settings, ranges: list[Lines], money: Nanos, risk: Mapping[str, float]
 ) -> list[list[Lines]]:
     """The riskiest parts that `money` buys one lane each for, and always the first."""
-    size = max(SMALLEST_PART_CHARS, opening_size(settings, settings.model_for(Role.HUNT), money))
+    costs = assumed(settings)
     parts: list[list[Lines]] = []
-    for part in cut(workspace, ranges, size, risk):
-        money -= reading_cost(settings, characters(workspace, part))
+    for part in cut(workspace, ranges, part_size(settings, money), risk):
+        money -= costs.lane(characters(workspace, part))
         if parts and money < 0:
             break
         parts.append(part)
@@ -122,11 +123,11 @@ def _parts_within(
 
 def _depths(sizes: list[int], topics: list[Topics], money: Nanos, most_lanes: int, settings: Settings) -> list[int]:
     """How many lanes each part gets: one, and then one more in each round while the money lasts."""
-    counts = [1] * len(sizes)
-    money -= sum(reading_cost(settings, size) for size in sizes)
+    costs, counts = assumed(settings), [1] * len(sizes)
+    money -= sum(map(costs.lane, sizes))
     for _ in PRESETS:
         for number, size in enumerate(sizes):
-            extra = reading_cost(settings, size, 2) - reading_cost(settings, size)
+            extra = costs.turns(size, costs.pace.turns)
             if counts[number] < len(topics[number].main) and extra <= money and sum(counts) < most_lanes:
                 counts[number], money = counts[number] + 1, money - extra
     return counts
@@ -140,17 +141,6 @@ def _hunter(name: str, presets: list[Preset], part: list[Lines], settings: Setti
         topics=[preset.name for preset in presets],
         background=_memory(settings),
     )
-
-
-def _with_shares(
-    lanes: list[Assignment], workspace: Workspace, settings: Settings, money: Nanos | None = None
-) -> list[Assignment]:
-    """Split the money among the lanes, in proportion to what each is likely to cost."""
-    costs = [reading_cost(settings, characters(workspace, assignment.source)) for assignment in lanes]
-    scale = (nanos(settings.max_usd) if money is None else money) / max(1, sum(costs))
-    return [
-        lane.model_copy(update={"share_usd": usd(int(cost * scale))}) for lane, cost in zip(lanes, costs, strict=True)
-    ]
 
 
 def _offline_lanes(workspace: Workspace) -> list[Assignment]:

@@ -16,8 +16,8 @@ from ...lanes.state import LaneState
 from ...reports.report import Coverage, LaneReport, Report, Spending
 from ..baseline import Entry
 from ..journal import RunState
-from ..plan.estimates import reading_cost, verification_cost
-from ..plan.forecast import sweep_cost
+from ..plan.dealing import cost_to_finish
+from ..stages.hunt import never_dealt
 from ..stages.map import threat_map
 from ..stages.outcome import merged_findings
 from .credentials import credential_finding
@@ -61,7 +61,8 @@ def build_report(state: RunState, folder: Path | None = None) -> Report:
         tier=settings.tier,
         agent=settings.agent,
         max_usd=None if settings.agent else settings.max_usd,
-        usd_to_finish=_usd_to_finish(state, coverage, unverified) if problems and not settings.agent else None,
+        usd_to_finish=_usd_to_finish(state, unverified) if problems and not settings.agent else None,
+        depth_not_bought=_depth_not_bought(state),
         started_at=datetime.fromtimestamp(state.started_at, UTC),
         seconds=state.seconds,
         trace_id=state.trace_id,
@@ -103,7 +104,7 @@ def _problems(state: RunState, lanes: dict[str, LaneReport], coverage: Coverage,
     for name, lane in lanes.items():
         # After a halt, its one message speaks for every lane that it stopped.
         explained = not state.finished and (lane.ending is Ending.INTERRUPTED or lane.reason == problems[0])
-        if not lane.ending.complete and not explained:
+        if not lane.ending.complete and not explained and not _is_spare(state.lanes[name], state):
             fell_short[lane.ending, lane.reason].append(name)
     for (ending, reason), names in fell_short.items():
         problems.append(f"The lane{'s' * (len(names) > 1)} {some(names, 3)} {_HOW_LANES_FELL_SHORT[ending]}. {reason}")
@@ -165,16 +166,22 @@ def _spending(state: RunState, lanes: Iterable[str]) -> dict[str, Any]:
     }
 
 
-def _usd_to_finish(state: RunState, coverage: Coverage, unverified: int) -> float:
-    settings = state.settings
-    unfinished = sum(lane.can_go_on for lane in state.of_role(Role.HUNT))
-    unread = sum(
-        state.manifest.files[path].characters * (file.lines - file.lines_read) // file.lines
-        for path, file in coverage.files.items()
-        if file.unread and settings.planned
-    )
-    checks = verification_cost(settings, unverified)
-    return round(usd(unfinished * reading_cost(settings, 0) + sweep_cost(settings, unread) + checks), 2)
+def _is_spare(lane: LaneState, state: RunState) -> bool:
+    """Whether it is a planned hunter that the cap cut short, on code that another has finished."""
+    cut_short = lane.ended is not None and lane.ended.ending is Ending.OUT_OF_MONEY
+    planned = state.settings.planned and lane.assignment.role is Role.HUNT
+    return cut_short and planned and state.dealt.is_audited(lane.assignment.source)
+
+
+def _depth_not_bought(state: RunState) -> list[str]:
+    cut_short = [name for name, lane in state.lanes.items() if _is_spare(lane, state)]
+    return cut_short + never_dealt(state) if state.finished else []
+
+
+def _usd_to_finish(state: RunState, unverified: int) -> float:
+    lanes = (*state.of_role(Role.PLAN), *state.of_role(Role.HUNT))
+    unfinished = [lane for lane in lanes if lane.can_go_on and not _is_spare(lane, state)]
+    return round(usd(cost_to_finish(state, unfinished, unverified)), 2)
 
 
 def _with_unique_ids(findings: list[Finding]) -> list[Finding]:

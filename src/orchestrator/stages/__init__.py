@@ -40,16 +40,16 @@ async def advance(journal: Journal, workspace: Workspace) -> list[str]:
         nonlocal due, decided_at
         if state.halted or state.finished:
             return []
-        # A merge is slow, and other lanes write all the while. Only one that is assigned or ends calls for another.
-        ended = sum(lane.ended is not None for lane in state.lanes.values())
-        if decided_at != (len(state.lanes), ended):
-            decided_at, due = (len(state.lanes), ended), _first_due(state, workspace)
-        return due or ([Finished()] if ended == len(state.lanes) else [])
+        # Other workers write all the while. Only a lane that is assigned or ends calls for another decision.
+        live = sum(len(state.live(role)) for role in Role)
+        if decided_at != (len(state.lanes), live):
+            decided_at, due = (len(state.lanes), live), _first_due(state, workspace)
+        return due or ([] if live else [Finished()])
 
-    while await journal.commit(decide):
+    # A stage may merge thousands of findings or cut a large scope, and replies must stream in meanwhile.
+    while await journal.commit(decide, in_thread=True):
         pass
-    waiting = [] if state.halted else [lane.assignment for lane in state.lanes.values() if not lane.ended]
-    return [assignment.name for assignment in sorted(waiting, key=lambda waiter: waiter.role is Role.HUNT)]
+    return [] if state.halted else state.unended()
 
 
 def _first_due(state: RunState, workspace: Workspace) -> list[Entry]:

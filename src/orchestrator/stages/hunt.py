@@ -1,37 +1,74 @@
 """The hunt: the plan's lanes, and the planner's narrow ones."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import chain, zip_longest
 
 from ...codebase.workspace import Workspace
+from ...common.lines import Lines
 from ...lanes.spec import Assignment, Lane, Role
 from ..journal import RunState
-from ..plan import given_lane
+from ..plan import affordable, given_lane
 from .briefing import room_for_hunters
-from .map import threat_map, with_map
+from .map import ProposedLane, threat_map, with_map
 from .stage import Stage
 
 MAX_NARROW_LANES = 8
 
 
 def _due(state: RunState, workspace: Workspace) -> list[Assignment]:
-    waiting = [assignment for assignment in state.plan if assignment.name not in state.lanes]
-    return [with_map(assignment, state) for assignment in (*waiting, *_narrow_lanes(state, workspace))]
+    """Given lanes start as they are. A plan's start as the money is seen to be there, each part's first before any."""
+    if not state.settings.planned or state.settings.offline:
+        return [] if state.lanes else state.plan
+    parts: defaultdict[tuple[Lines, ...], list[Assignment]] = defaultdict(list)
+    for hunter in waiting(state):
+        parts[tuple(hunter.source)].append(hunter)
+    bare = {part for part in parts if state.dealt.characters_missing(part) or not state.of_role(Role.HUNT)}
+    depth = zip_longest(*(hunters[part in bare :] for part, hunters in parts.items()))
+    breadth = (hunters[0] for part, hunters in parts.items() if part in bare)
+    in_order = chain(breadth, filter(None, chain.from_iterable(depth)), _narrow_lanes(state, workspace))
+    dealt = {hunter.name: hunter for hunter in affordable(state, in_order)}
+    for first, *others in (parts[part] for part in bare):
+        if first.name in dealt:
+            dealt[first.name] = _widened(dealt[first.name], [other for other in others if other.name not in dealt])
+    return [with_map(hunter, state) for hunter in dealt.values()]
 
 
 HUNT = Stage(Role.HUNT, _due, after=[Role.PLAN], reports=True)
 
 
-def _narrow_lanes(state: RunState, workspace: Workspace) -> list[Assignment]:
+def waiting(state: RunState) -> list[Assignment]:
+    """The plan's hunters that have not been dealt."""
+    return [each for each in state.plan if each.role is Role.HUNT and each.name not in state.lanes]
+
+
+def never_dealt(state: RunState) -> list[str]:
+    """The hunters that would add depth, which the plan or the planner named and the money did not reach."""
+    planned = [hunter.name for hunter in waiting(state) if not state.dealt.characters_missing(hunter.source)]
+    return [*planned, *_proposals(state)]
+
+
+def _widened(first: Assignment, others: list[Assignment]) -> Assignment:
+    """A part's first hunter may be its only one, so it also takes the topics of those that have no money yet."""
+    lane = first.lane.model_copy(update={"focus": "\n\n".join(each.lane.focus for each in (first, *others))})
+    topics = [topic for each in (first, *others) for topic in each.topics]
+    return first.model_copy(update={"lane": lane, "topics": topics})
+
+
+def _narrow_lanes(state: RunState, workspace: Workspace) -> Iterator[Assignment]:
     """The planner has read untrusted code, so it chooses a lane's words and files and nothing else."""
+    for name, proposed in _proposals(state).items():
+        paths = proposed.paths if workspace.snapshot.select(proposed.paths) else []
+        yield given_lane(Lane(name=name, focus=proposed.focus.strip()[:5_000], paths=paths), workspace, state.settings)
+
+
+def _proposals(state: RunState) -> dict[str, ProposedLane]:
+    """The planner's lanes that have not been dealt, by the names that they get."""
     mapped = threat_map(state)
-    lanes = []
+    proposals = []
     for number, proposed in enumerate(mapped.lanes[:MAX_NARROW_LANES] if mapped else (), 1):
         name = "-".join([f"narrow-{number}", *re.findall(r"\w+", proposed.name.lower())])[:60]
         if name not in state.lanes and proposed.focus.strip():
-            paths = proposed.paths if workspace.snapshot.select(proposed.paths) else []
-            lanes.append(
-                given_lane(
-                    Lane(name=name, focus=proposed.focus.strip()[:5_000], paths=paths), workspace, state.settings
-                )
-            )
-    return lanes[: room_for_hunters(state)]
+            proposals.append((name, proposed))
+    return dict(proposals[: room_for_hunters(state)])

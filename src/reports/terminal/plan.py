@@ -67,7 +67,9 @@ def _forecast(plan: "Plan") -> Iterator[tuple[str, str, str]]:
     if plan.offline:
         yield "Cost", "None. An offline run reports rule matches that no model reviewed.", ""
         return
-    yield "Likely", f"{dollars(plan.likely_usd)}, by estimate", ""
+    basis = "going by the earlier run" if plan.from_earlier_run else "by how long the model thinks"
+    spread = f"between {dollars(plan.low_usd)} and {dollars(plan.high_usd)}"
+    yield "Likely", f"{dollars(plan.likely_usd)} by estimate, and {spread}, {basis}", ""
     yield "Cap", f"{dollars(plan.max_usd)}, which the bill never passes", ""
     yield "Worst case", f"{dollars(plan.worst_usd)} without the cap, if every lane used all its turns and calls", ""
     if plan.percent_covered is None:
@@ -79,3 +81,5 @@ def _forecast(plan: "Plan") -> Iterator[tuple[str, str, str]]:
         yield "Coverage", f"The cap is likely to buy {plan.percent_covered:g}% of the scope. {remedy}", "yellow"
         shares = [f"{folder} ({lines / plan.lines:.0%})" for folder, lines in plan.folders.items() if lines]
         yield "Largest", wording.some(shares, 5), ""
+    if plan.high_usd_for_all > plan.max_usd:
+        yield "At length", f"At the top of that range, a complete audit takes ${math.ceil(plan.high_usd_for_all):,}", ""
