@@ -12,7 +12,7 @@ VIEWS = {
 from store import erase
 class Orders(Page):
     pass
-class Users(Page, View):
+class Users(Page):
     def get(self, request):
         return erase(request.GET.get("id"))
 class Export(Page):
@@ -56,9 +56,9 @@ contract Other {
 async def test_entry_points_are_grouped_by_their_guards_and_the_odd_one_comes_first(lane_with):
     text = await lane_with(VIEWS)("list_entry_points", path="views.py")
 
-    assert text.split("\n")[1:3] == [
-        "Without a guard that most in their file have:",
-        "  views.py:8 Export (inherits get) lacks permission_classes = [IsStaff] (2 of 3 have it)",
+    assert text.split("\n")[2:4] == [
+        " views.py: 2 of 3 have permission_classes = [IsStaff], but not",
+        "  8 Export (inherits get)",
     ]
     assert "2 with LoginRequiredMixin; permission_classes = [IsStaff]:\n views.py\n  3 Orders (inherits get)" in text
 
@@ -67,7 +67,7 @@ async def test_a_check_in_the_body_is_a_guard_and_tests_are_no_entry_points(lane
     lane = lane_with(VAULT)
     text = await lane("list_entry_points")
 
-    assert "Vault.sol:8 Vault.withdraw lacks onlyOwner (3 of 5 have it)" in text
+    assert "Vault.sol: 3 of 5 have onlyOwner, but not\n  8 Vault.withdraw" in text
     assert "1 with in body: msg.sender == keeper:" in text
     assert "Mock" not in text
     assert "Mock.withdraw" in await lane("list_entry_points", path="test")
@@ -82,7 +82,7 @@ async def test_thousands_of_routes_fit_one_page_and_the_open_one_is_named(lane_w
 
     [page] = await lane.pages("list_entry_points")
 
-    assert "app7.py:402 debug: @app.post('/debug') lacks @login_required" in page
+    assert "app7.py: 100 of 101 have @login_required, but not\n  402 debug: @app.post('/debug')" in page
     assert "view_99" in await lane("list_entry_points", path="app3.py")
 
 

@@ -2,8 +2,19 @@
 
 from .build import build_index
 from .chains import Chain
-from .definitions import CallSite, Definition, Edge
+from .definitions import PUBLIC_API, VIEW, CallSite, Definition, Edge, is_served
 from .guards import READ_ONLY
 from .index import Index
 
-__all__ = ["READ_ONLY", "CallSite", "Chain", "Definition", "Edge", "Index", "build_index"]
+__all__ = [
+    "PUBLIC_API",
+    "READ_ONLY",
+    "VIEW",
+    "CallSite",
+    "Chain",
+    "Definition",
+    "Edge",
+    "Index",
+    "build_index",
+    "is_served",
+]

@@ -5,8 +5,14 @@ from typing import Literal, NamedTuple
 FUNCTIONS = frozenset({"function", "method", "constructor", "modifier", "macro"})
 CLASSES = frozenset({"class", "interface", "struct", "enum", "trait", "contract", "library", "type"})
 PUBLIC_API = "public API"
-NOT_SERVED = frozenset({"main", PUBLIC_API})
-"""The entry points that are called by a program's user, not by its clients."""
+CALLBACK = "called by its framework"
+VIEW = "view"
+"""The `entry` of a class that serves requests, if its route is not known."""
+
+
+def is_served(entry: str) -> bool:
+    """Whether clients can ask for an entry point by name. Others are run by a user, a framework or an importer."""
+    return entry not in ("", "main", "command", PUBLIC_API, CALLBACK) and ".command" not in entry.partition("(")[0]
 
 
 class Definition(NamedTuple):
@@ -28,7 +34,7 @@ class Definition(NamedTuple):
     guards: tuple[str, ...]
     """Decorators, modifiers, annotations and route middleware, as written."""
     entry: str
-    """Why it is an entry point, or empty."""
+    """Why it is an entry point, or empty. Of a class: the route that its methods serve."""
     visibility: str
     writes: tuple[str, ...]
     """Solidity and Move: the state variables or resources that its own body writes."""

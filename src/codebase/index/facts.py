@@ -21,6 +21,8 @@ RETURNED = "return"
 """The name under which a function binds what it returns."""
 ELEMENT = "[]"
 """The member of a class that indexing or iterating gives."""
+SERVICE = "RPC method"
+"""Why a route is one, if its handler is a class whose every public method can be called."""
 INVOKED = "()"
 """The member of a class that calling an instance runs."""
 
@@ -138,6 +140,16 @@ def passed(position: int, name: str) -> Expression:
 def keyword(name: str, value: Expression) -> Expression:
     """An argument that is given by name."""
     return None if value is None else ("keyword", value, name)
+
+
+def handler(named: tuple[Expression, ...], whole: Expression, factories: tuple[Expression, ...]) -> Expression:
+    """For a route: the functions and classes that `whole` names, or else its value, or else what makes that."""
+    return ("handler", named, whole, factories)
+
+
+def mounted(router: Expression) -> Expression:
+    """For a route with no reason: a router from another file, whose routes get the guards."""
+    return ("mounted", router)
 
 
 def last_name(expression: Expression) -> str:

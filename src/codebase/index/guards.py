@@ -24,6 +24,9 @@ _SECURITY = (
     r"|csrf|acl|guard|secur|polic|throttl|rate_?limit|anonymous|owner|scopes?\b|restrict|current_?user"
 )
 _SECURE = re.compile(_SECURITY, re.IGNORECASE)
+_GATE = re.compile(
+    r"perm(?:ission|s)|auth(?:enticat|ori[sz]|_?required)|login|access|csrf|passes|decorators$", re.IGNORECASE
+)
 _NAME = re.compile(r"[@#\[\s]*([\w.:]*)")
 _NO_CHECK = re.compile(
     r"""(?:\w+(?:\.|::))*(?:
@@ -31,12 +34,12 @@ _NO_CHECK = re.compile(
         | \w*(?:controller|mapping|schema|swagger|openapi)\w* | register\w* | (?-i:Api[A-Z]\w*) | action | api_view
         | produces | consumes | response\w* | operation | tags? | inject\w* | singleton | component | service | slf4j
         | (?:static|class|abstract)method | override | wraps | coroutine | option | argument | command | group | task
-        | derive | cfg\w* | program | instruction | entry_point | view | \w*constructor
+        | type | field | derive | cfg\w* | program | instruction | entry_point | view | \w*constructor
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
 _SETTING = re.compile(r"^\s+(?:[\w<>?\[\]]+ )*\$?(\w+)(?:: [^=\n]+)? = (\[[^\]]*\]|\([^)]*\)|.*)", re.MULTILINE)
-_HOOK = re.compile(r"_*(?:(?:check|has|verify|require|get)_?(?:access|permissions?|auth\w*)|authori[sz]e|test_func)")
+_HOOK = re.compile(r"_*(?:(?:check|has|verify|require|get)_?(?:access|permissions?)|authori[sz]e|test_func)")
 _INJECTED = re.compile(r"\b(?:Depends|Security)\([\w.]+|@(?:AuthenticationPrincipal|Auth|CurrentUser)\b")
 _ACCOUNTS = re.compile(r"\bContext<(?:'\w+, ?)*(\w+)")
 _CONSTRAINT = re.compile(r"\b(?:has_one|constraint|address) = .*?(?= @|, \w+(?: =|,|\)\])|\)\]|$)")
@@ -45,7 +48,7 @@ _CAPABILITY = re.compile(r": &(?:mut )?(\w*Cap(?:ability)?)\b")
 _VIEW = re.compile(r" (?:view|pure)\b")
 _CALL = re.compile(r"(?<![\w$])([\w$]+)[!?]?\(")
 _CHECKING = re.compile(
-    r"_*(?:(?:check|require|assert|ensure|verify|validate|has|is|can|must)\w*?"
+    r"_*(?:(?:check|require|assert|ensure|verify|validate|has|is|can|must)(?!_?secure\b)\w*?"
     rf"(?:{_SECURITY}|sender|signer|manager|paused|allowed)\w*"
     r"|(?:get|fetch)_?(?:current|authenticated|logged_?in)_?user\w*"
     r"|only\w+|authori[sz]e\w*|authenticate\w*|restrict|can_?(?:view|read|edit|manage|modify|write|delete|update)\w*)",
@@ -65,6 +68,8 @@ class Guards:
 
     def of(self, function: Definition, through: Definition | None = None) -> tuple[str, ...]:
         """The outermost first. `through` is the subclass by which an inherited method is reached."""
+        if function.is_class:
+            return self._of_class(function)
         owner = through or function.parent
         inherited = self._of_class(owner) if owner and owner.is_class else ()
         return tuple(dict.fromkeys([*inherited, *self._of_function(function)]))
@@ -78,20 +83,20 @@ class Guards:
     def _read_declarations(self, owner: Definition) -> dict[str, str]:
         """What one class says, by the name under which a subclass overrules it."""
         found = {guard: guard for guard in _checks(owner.guards)}
-        if owner.kind in ("contract", "library"):
+        if owner.kind == "contract" or _is_gate(owner.name):  # whose name stands for all that it does
             return found
         bases = owner.signature.partition(owner.name)[2]
-        found |= {base: base for base in re.findall(r"\w+(?:Mixin|Required)\b", bases) if _SECURE.search(base)}
+        found |= {base: base for base in re.findall(r"\w+", bases) if _is_gate(base)}
         members = self._index.members(owner)
-        found |= {hook.name: hook.qualified for hook in members if _HOOK.fullmatch(hook.name)}
+        found |= {hook.name: hook.qualified for hook in members if _HOOK.fullmatch(hook.name) and not hook.entry}
         heading = self._text(owner, members[0].start_line - 1 if members else owner.end_line)
         for name, value in _SETTING.findall(heading):
-            if _SECURE.search(name) or name.endswith("decorators"):
-                found[name] = f"{name} = {' '.join(value.split())}"[:MAX_CHECK_CHARS]
+            if _GATE.search(name) and "Field(" not in value:
+                found[name] = f"{name} = {' '.join(value.partition(' #')[0].split())}"[:MAX_CHECK_CHARS]
         return found
 
     def _read_function(self, function: Definition) -> tuple[str, ...]:
-        declared = list(_checks(function.guards))
+        declared = [_shortened(guard) for guard in _checks(function.guards, function.entry)]
         if "#[view]" in function.guards or (function.path.endswith(".sol") and _VIEW.search(function.signature)):
             declared.append(READ_ONLY)
         injected = (found + ")" * ("(" in found) for found in _INJECTED.findall(function.signature))
@@ -133,11 +138,19 @@ def _is_check(name: str) -> bool:
     return len(name) < MAX_CHECK_CHARS and bool(_CHECKING.fullmatch(name))
 
 
-def _checks(guards: tuple[str, ...]) -> Iterator[str]:
+def _is_gate(base: str) -> bool:
+    return base.endswith(("Mixin", "Required")) and bool(_GATE.search(base))
+
+
+def _shortened(guard: str) -> str:
+    return guard if len(guard) <= MAX_CHECK_CHARS else f"{guard[:MAX_CHECK_CHARS]}…"
+
+
+def _checks(guards: tuple[str, ...], entry: str = "") -> Iterator[str]:
     """Less what only routes or documents. A route's decorator is kept for its arguments, if they name a check."""
     for guard in guards:
         name = found[1] if (found := _NAME.match(guard)) else ""
-        if not (guard.startswith(("@", "#[", "[")) and _NO_CHECK.fullmatch(name)):
+        if guard != entry and not (guard.startswith(("@", "#[", "[")) and _NO_CHECK.fullmatch(name)):
             yield guard
         else:
             options = re.findall(r"\b(\w+)=(\[[^\]]*\]|[\w.]+)", guard)

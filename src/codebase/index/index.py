@@ -11,7 +11,7 @@ from json.encoder import encode_basestring_ascii as _string
 from typing import TYPE_CHECKING
 
 from .chains import Chains, chains_to
-from .definitions import NOT_SERVED, CallSite, Definition, Edge
+from .definitions import CallSite, Definition, Edge, is_served
 from .graph import Graph
 from .guards import Guards
 
@@ -160,19 +160,16 @@ class Index:
 
     @cached_property
     def views(self) -> dict[Definition, list[Definition]]:
-        """The classes that serve requests by methods that they inherit, each with those methods."""
+        """The classes that serve requests with no handler of their own, each with those that it inherits."""
         served: dict[Definition, list[Definition]] = defaultdict(list)
         for function in self.entry_points:
-            # A contract has its bases' functions with the guards that they have there.
-            if function.parent and function.parent.kind == "class" and function.entry not in NOT_SERVED:
+            if function.parent and is_served(function.entry):
                 served[function.parent].append(function)
-        views = {}
-        for view in map(self._numbered.__getitem__, self._graph.bases) if served else ():
-            if any(ancestor in served for ancestor in self.lineage(view)[1:]):
-                methods = {m.name: m for ancestor in reversed(self.lineage(view)) for m in served.get(ancestor, ())}
-                if inherited := [method for method in methods.values() if method.parent is not view]:
-                    views[view] = inherited
-        return views
+        return {
+            view: list({m.name: m for base in reversed(self.lineage(view)) for m in served.get(base, ())}.values())
+            for view in self._numbered
+            if view.entry and view.is_class and view not in served
+        }
 
     def to_json(self) -> str:
         """The output of `laneaudit index --format json`."""

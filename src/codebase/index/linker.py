@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
+from .entries import Entries
 from .facts import Call, Expression, last_name
 from .graph import Graph
 from .resolver import Resolver
@@ -49,6 +50,8 @@ class Linker:
                     self._guess(file.scopes[call[0]], call[2], call[4], None)
             with suppress(RecursionError):
                 self._annotate(file)
+        for note in Entries(self._resolver, self._files).find():
+            self._note(*note)
         self._graph.definitions.extend(map(self._describe, definitions))
         self._graph.edges.extend(ends + how for ends, how in self._edges.items())
 
@@ -168,13 +171,6 @@ class Linker:
                 self._edges[ends] = (kind, certainty)
 
     def _annotate(self, file: File) -> None:
-        for number, at, handler, why, guards in file.routes:
-            value: Value = self._resolver.evaluate(handler, file.scopes[number], at)
-            for function in value.scopes if isinstance(value, Functions) else ():
-                # A handler with no name is represented by the function that makes it.
-                self._note(function.definition, "entry", why)
-                for guard in guards:
-                    self._note(function.definition, "guards", guard)
         for function, field, effect in self._resolver.effects(file):
             self._note(function, field, effect)
 
@@ -198,7 +194,7 @@ class Linker:
             scope.kind,
             *outline.lines,
             outline.signature,
-            outline.guards + tuple(notes.get("guards", ())),
+            tuple(dict.fromkeys([*outline.guards, *notes.get("guards", ())])),
             ", ".join(list(notes.get("entry", ()))[:MAX_ROUTES_NAMED]) or outline.entry,
             outline.visibility,
             tuple(notes.get("writes", ())),

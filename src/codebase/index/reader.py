@@ -84,6 +84,8 @@ class Reader:
         self.begin(root)
         steps = []
         for name, nodes in sorted(captures.items()):
+            if name.startswith("_"):  # only a predicate of the query needs it
+                continue
             handler = getattr(self, f"on_{name}")
             steps += [(node.start_byte, -node.end_byte, handler, node) for node in nodes]
         steps.sort(key=itemgetter(0, 1))
@@ -138,6 +140,11 @@ class Reader:
     @property
     def outline(self) -> Outline:
         return self.outlines[self.scope]
+
+    @property
+    def end(self) -> int:
+        """The byte at which the open scope ends."""
+        return self._ends[self.scope]
 
     @property
     def _level(self) -> int:

@@ -25,6 +25,10 @@ class Resolver(Names):
     """The methods of builtin containers that return an element."""
     gives_container: ClassVar[frozenset[str]] = frozenset()
     """Those that return the elements in another container."""
+    frameworks: ClassVar[Sequence[tuple[str, str, str]]] = ()
+    """A pattern for base classes, the kind of entry point that they make, and a pattern for the methods they call."""
+    library_manifests: ClassVar[tuple[str, ...]] = ()
+    """How the names of the files end that describe a package whose public functions other programs may call."""
 
     def __init__(self, files: Files) -> None:
         super().__init__()
@@ -198,6 +202,27 @@ class Resolver(Names):
                 if scope.kind == "interface" and (methods := self.methods(scope)):
                     interfaces.setdefault(max(sorted(methods), key=len), []).append((scope.head, methods))
         return interfaces
+
+    def is_remote(self, method: Scope) -> bool:
+        """Whether a client can call this method of an RPC service."""
+        is_hidden = method.outline.visibility in ("private", "protected") or method.outline.name.startswith("_")
+        return not is_hidden and method.kind != "constructor"
+
+    def public(self, files: Sequence[File]) -> Iterable[Value]:
+        """The functions and classes that these files offer, if they are a library."""
+        scopes = [scope for file in files for scope in file.scopes]
+        is_program = any(scope.outline.entry == "main" for scope in scopes)
+        if is_program or not any(path.endswith(self.library_manifests) for path in self.files.paths):
+            return
+        for scope in scopes:
+            owner = scope.parent.head if scope.parent and scope.parent.is_type else scope
+            is_open = {scope.outline.visibility, owner.outline.visibility or "exported"} <= {
+                "public",
+                "pub",
+                "exported",
+            }
+            if scope.is_callable and is_open and "/internal/" not in f"/{scope.file.path}":
+                yield Functions((scope,))
 
     def effects(self, file: File) -> Iterable[tuple[Scope, str, str]]:
         """A function, "writes" or "external_calls", and an entry for that field of its Definition."""

@@ -12,7 +12,7 @@ from .page import remark
 
 MAX_CANDIDATES = 25
 
-_PRODUCT = frozenset(kind.reason for kind in (Kind.SOURCE, Kind.UNSELECTED, Kind.UNCHANGED, Kind.GENERATED))
+_PRODUCT = frozenset(kind.reason for kind in (Kind.SOURCE, Kind.UNSELECTED, Kind.UNCHANGED))
 _PLACE = re.compile(r"(.+):(\d{1,9})(?:-\d+)?")
 
 

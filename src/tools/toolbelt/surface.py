@@ -2,9 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
-from ...codebase.index import READ_ONLY, Chain, Definition, Index
+from ...codebase.index import READ_ONLY, VIEW, Chain, Definition, Index, is_served
 from ...codebase.repository import Snapshot, matcher
 from ...common.errors import ToolError
 from ..context import ToolContext
@@ -12,10 +13,13 @@ from ..tool import tool
 from .lookup import is_product, look_up
 from .page import CODE_CHARS, LINE_CHARS, Offset, Page, counted, cut, remark
 
-MAX_ODD_ONES = 40
-MAX_FOLDED_FILES = 8
+MAX_ODD_ROWS = 80
+MAX_ODD_SIBLINGS = 12
+MAX_FOLDED_FILES = 5
 MAX_ENDS = 8
 MAX_STEPS = 12
+_INDIRECT = ("",)
+"""Stands for the guards of what no client can ask for by name, which are not compared."""
 _LISTING_CHARS = CODE_CHARS - 3_000
 
 
@@ -29,7 +33,8 @@ class Handler(NamedTuple):
 
     def __str__(self) -> str:
         definition = self.definition
-        why = "" if definition.entry.endswith(" function") else cut(definition.entry.removeprefix("route "), 120)
+        is_plain = definition.entry.endswith(" function") or " handler of " in definition.entry
+        why = "" if is_plain or definition.entry == VIEW else cut(definition.entry.removeprefix("route "), 120)
         inherited = f" (inherits {', '.join(self.methods)})" if self.methods else ""
         name = "" if definition.name in why.split(", ") else definition.qualified
         return f"{definition.line} {name}{inherited}{': ' * bool(name and why)}{why}"
@@ -91,15 +96,21 @@ async def paths_to(
     return str(page)
 
 
-def described(index: Index, function: Definition) -> str:
+def _described(index: Index, function: Definition) -> str:
     guards = index.guards(function)
-    return f" [guards: {cut('; '.join(guards), 2 * LINE_CHARS)}]" if guards else ""
+    return f" [guards: {_joined(guards)}]" if guards else ""
+
+
+def _joined(guards: Sequence[str]) -> str:
+    """The innermost guards are the particular ones, so a long list loses its start."""
+    joined = "; ".join(guards)
+    return joined if len(joined) <= 2 * LINE_CHARS else f"…{joined[-2 * LINE_CHARS :]}"
 
 
 def _steps(index: Index, chain: Chain, shown: set[Definition]) -> Iterator[str]:
     """Each function with the line at which it calls the next. Where chains join, the rest is not repeated."""
     start, edges = chain
-    guards = described(index, start) or " [no guard known]" * bool(start.entry)
+    guards = _described(index, start) or " [no guard known]" * bool(start.entry)
     line = edges[0].line if edges else start.line
     yield f"From {cut(start.entry) + ': ' if start.entry else ''}{start.qualified}, {start.path}:{line}{guards}"
     for edge, following in zip(edges[:MAX_STEPS], [*edges[1:], None], strict=False):
@@ -108,7 +119,7 @@ def _steps(index: Index, chain: Chain, shown: set[Definition]) -> Iterator[str]:
             yield step + ", and on as above" * bool(following)
             return
         shown.add(edge.callee)
-        yield step + (f", {edge.callee.path}:{following.line}" if following else "") + described(index, edge.callee)
+        yield step + (f", {edge.callee.path}:{following.line}" if following else "") + _described(index, edge.callee)
     if len(edges) > MAX_STEPS:
         yield f"  [{counted(len(edges) - MAX_STEPS, 'more call')}]"
 
@@ -127,11 +138,11 @@ def _chosen(snapshot: Snapshot, path: str | None) -> Callable[[str], bool]:
 def _handlers(index: Index, wanted: Callable[[str], bool]) -> Iterator[Handler]:
     for function in index.entry_points:
         if wanted(function.path):
-            yield Handler(function, index.guards(function))
+            yield Handler(function, index.guards(function) if is_served(function.entry) else _INDIRECT)
     for view, methods in index.views.items():
         if wanted(view.path):
-            shared = set.intersection(*(set(index.guards(method, view)) for method in methods))
-            guards = tuple(guard for guard in index.guards(methods[0], view) if guard in shared)
+            first, *others = [index.guards(method, view) for method in methods] or [index.guards(view)]
+            guards = tuple(guard for guard in first if all(guard in other for other in others))
             yield Handler(view, guards, tuple(method.name for method in methods))
 
 
@@ -139,20 +150,25 @@ def _odd_ones(handlers: Sequence[Handler]) -> list[str]:
     """Those without a guard that most others in their file have. The more that have it, the earlier they stand."""
     files = defaultdict(list)
     for handler in handlers:
-        if READ_ONLY not in handler.guards:  # a contract's getters are open to all
+        # A contract's getters are open to all.
+        if READ_ONLY not in handler.guards and handler.guards != _INDIRECT:
             files[handler.definition.path].append(handler)
-    odd = []
+    odd: dict[tuple[float, str, str], list[Handler]] = defaultdict(list)
     for path, siblings in files.items():
         counts = Counter(kind for handler in siblings for kind in set(map(_kind, handler.guards)))
-        usual = [kind for kind, count in counts.items() if count > 1 and len(siblings) / 2 < count < len(siblings)]
+        usual = {kind for kind, count in counts.items() if count > 1 and len(siblings) / 2 < count < len(siblings)}
         for handler in siblings if usual else ():
-            if lacking := sorted(set(usual) - set(map(_kind, handler.guards))):
-                share = max(counts[kind] for kind in lacking)
-                row = f"  {path}:{handler} lacks {cut('; '.join(lacking), 160)} ({share} of {len(siblings)} have it)"
-                odd.append((len(handler.guards), -share / len(siblings), row))
-    rows = [row for *_, row in sorted(odd)]
-    more = [f"[{len(rows) - MAX_ODD_ONES} more: give a folder as `path`]"] * (len(rows) > MAX_ODD_ONES)
-    return ["Without a guard that most in their file have:", *rows[:MAX_ODD_ONES], *more] if rows else []
+            if lacking := sorted(usual.difference(map(_kind, handler.guards))):
+                count = max(counts[kind] for kind in lacking)
+                heading = f" {path}: {count} of {len(siblings)} have {cut('; '.join(lacking))}, but not"
+                odd[-count / len(siblings), path, heading].append(handler)
+    rows = []
+    for (_, _, heading), members in sorted(odd.items()):
+        members.sort(key=lambda handler: len(handler.guards))
+        rows += [heading, *(f"  {handler}" for handler in members[:MAX_ODD_SIBLINGS])]
+        rows += [f"  and {len(members) - MAX_ODD_SIBLINGS} more"] * (len(members) > MAX_ODD_SIBLINGS)
+    more = ["[More: give a folder as `path`]"] * (len(rows) > MAX_ODD_ROWS)
+    return ["Odd ones out:", *rows[:MAX_ODD_ROWS], *more] if rows else []
 
 
 def _kind(guard: str) -> str:
@@ -161,32 +177,35 @@ def _kind(guard: str) -> str:
 
 
 def _groups(handlers: Sequence[Handler], room: int) -> list[str]:
-    """What is common says least, so the largest groups are folded into counts until all fit."""
+    """What is common says least, so the unguarded and the small groups are listed first, and the rest only counted."""
     groups: dict[tuple[str, ...], list[Handler]] = defaultdict(list)
     for handler in sorted(handlers, key=lambda handler: (handler.definition.path, handler.definition.line)):
         groups[tuple(sorted(handler.guards))].append(handler)
-    rows = {guards: [_heading(members), *_listed(members)] for guards, members in groups.items()}
-    room -= sum(len(row) + 1 for group in rows.values() for row in group)
+    rows = {guards: [_folded(members)] if len(members) > 2 else _listed(members) for guards, members in groups.items()}
+    room -= sum(_size([_heading(groups[guards]), *group]) for guards, group in rows.items())
     one_file = len({handler.definition.path for handler in handlers}) == 1
-    for guards in () if one_file else sorted(groups, key=lambda guards: (not guards, -len(groups[guards]))):
-        if room < 0 and len(groups[guards]) > 2:
-            folded = [rows[guards][0], _folded(groups[guards])]
-            room += sum(len(row) + 1 for row in rows[guards]) - sum(len(row) + 1 for row in folded)
-            rows[guards] = folded
-    return [row for guards in sorted(groups, key=lambda key: (len(key), len(groups[key]))) for row in rows[guards]]
+    for guards in sorted(groups, key=lambda guards: (guards == _INDIRECT, bool(guards), len(groups[guards]))):
+        listed = _listed(groups[guards])
+        if (more := _size(listed) - _size(rows[guards])) <= room or one_file:
+            rows[guards], room = listed, room - more
+    order = sorted(groups, key=lambda key: (key == _INDIRECT or READ_ONLY in key, len(key), len(groups[key])))
+    return [row for guards in order for row in (_heading(groups[guards]), *rows[guards])]
+
+
+def _size(rows: Sequence[str]) -> int:
+    return sum(len(row) + 1 for row in rows)
 
 
 def _heading(members: Sequence[Handler]) -> str:
     guards = members[0].guards
-    return f"{len(members)} with {cut('; '.join(guards), 2 * LINE_CHARS) or 'no guard known'}:"
+    if guards == _INDIRECT:
+        return f"{len(members)} that a user, a framework or an importer calls:"
+    return f"{len(members)} with {_joined(guards) or 'no guard known'}:"
 
 
-def _listed(members: Sequence[Handler]) -> Iterator[str]:
-    path = None
-    for handler in members:
-        if handler.definition.path != path:
-            yield f" {(path := handler.definition.path)}"
-        yield f"  {handler}"
+def _listed(members: Sequence[Handler]) -> list[str]:
+    files = groupby(members, key=lambda handler: handler.definition.path)
+    return [row for path, handlers in files for row in (f" {path}", *(f"  {handler}" for handler in handlers))]
 
 
 def _folded(members: Sequence[Handler]) -> str:

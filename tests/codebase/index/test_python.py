@@ -115,7 +115,7 @@ def main(): ...
 
     assert {d.qualified: (d.entry, d.guards) for d in index.entry_points} == {
         "pay": ('@app.route("/pay", methods=["POST"])', ('@app.route("/pay", methods=["POST"])', "@login_required")),
-        "refund": ("route 'refund/'", ("staff_only",)),
+        "refund": ("route refund/", ("staff_only",)),
         "Orders.get": ("get handler of Orders", ()),
         "users": ("operation in api/openapi.yml", ()),
         "main": ("main", ()),

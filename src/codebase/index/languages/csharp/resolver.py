@@ -12,6 +12,7 @@ from ..nominal import NominalResolver
 
 class CSharpResolver(NominalResolver):
     implicit_this = True
+    library_manifests = (".csproj",)
     scalars = frozenset({"string", "bool", "byte", "char", "short", "int", "uint", "long", "ulong", "float", "double"})
     builtin_methods = frozenset({"ToString", "Equals", "GetHashCode", "Add", "Contains", "Remove", "Dispose", "Build"})
     gives_element = frozenset(

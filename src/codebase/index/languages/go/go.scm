@@ -16,3 +16,4 @@
 (struct_type) @struct
 (assignment_statement right: (expression_list [(identifier) (selector_expression)] @reference))
 (return_statement (expression_list (identifier) @reference))
+(literal_value (literal_element (literal_value) @row))

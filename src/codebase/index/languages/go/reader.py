@@ -7,9 +7,9 @@ from tree_sitter import Node
 from ... import facts
 from ...facts import Expression
 from ...files import folder_of
-from ...reader import HTTP_VERBS, Reader, child, children, quoted, text
+from ...reader import Reader, child, children, text
+from ..registrations import Registrations
 
-_ROUTER = re.compile(rf"Handle(Func)?|Any|(?i:{HTTP_VERBS})")
 _HANDLER_PARAMETERS = re.compile(
     r"\(\w+ (http\.ResponseWriter, \w+ \*http\.Request|\*?(gin|echo|fiber)\.(Context|Ctx))\b"
 )
@@ -22,7 +22,7 @@ class GoReader(Reader):
     def begin(self, root: Node) -> None:
         self._root = root
         self._constant: Expression = None
-        self._routed: dict[int, str] = {}
+        self._registrations = Registrations(self)
 
     def translate(self, node: Node) -> Expression:
         match node.type:
@@ -136,8 +136,7 @@ class GoReader(Reader):
         for _, owner in receivers[:1]:
             label = text((child(node.child_by_field_name("receiver")) or node).child_by_field_name("type"))
             self.open(node, "extension", label.lstrip("*").partition("[")[0], owner=owner, signature="")
-        route = self._routed.pop(node.start_byte, "")
-        entry = f"route {route}" if route else ""
+        route, entry, guards = self._registrations.inline.get(node.start_byte) or ("", "", [])
         if name and _HANDLER_PARAMETERS.match(text(node.child_by_field_name("parameters"))):
             entry = "request handler"
         elif text(name) == "main" and not receivers:
@@ -148,6 +147,7 @@ class GoReader(Reader):
             "function" if name or route else "lambda",
             name or route,
             body=body,
+            guards=guards,
             entry=entry,
             visibility=visibility,
         )
@@ -187,6 +187,8 @@ class GoReader(Reader):
 
     def _bind_all(self, names: list[Node], values: list[Node], at: int) -> None:
         known = [self.expression(value) for value in values]
+        for name, value in zip(names, values, strict=False):
+            self._registrations.assigned(name, value)
         if len(names) > len(values) == 1 and isinstance(known[0], tuple) and known[0][0] == "result":
             known = [facts.item(known[0], position) for position in range(len(names))]
         for position, name in enumerate(names):
@@ -194,6 +196,7 @@ class GoReader(Reader):
 
     def on_range(self, node: Node) -> None:
         source = self.field(node, "right")
+        self._registrations.assigned(node.child_by_field_name("left"), node.child_by_field_name("right"))
         values = (facts.each(source), facts.element(source))
         for name, value in zip(children(node.child_by_field_name("left")), values, strict=False):
             self.bind(text(name), value, at=node.end_byte)
@@ -202,21 +205,8 @@ class GoReader(Reader):
         function = node.child_by_field_name("function") or node.child_by_field_name("type") or node
         given = children(node.child_by_field_name("arguments"))
         passed = tuple(self.expression(argument) for argument in given if argument.type in _PASSED)
-        self.call(function, self.expression(function), passed)
-        verb = text(function.child_by_field_name("field"))
-        if (
-            len(given) > 1
-            and _ROUTER.fullmatch(verb)
-            and given[0].type.endswith("string_literal")
-            and "/" in text(given[0])
-        ):
-            route = quoted(f"{'' if verb.startswith('Handle') else verb.upper()} {text(given[0])[1:-1]}")
-            self._route(given[-1], route, [quoted(text(guard)) for guard in given[1:-1]])
+        self.call(function, callee := self.expression(function), passed)
+        self._registrations.call(node, facts.last_name(callee))
 
-    def _route(self, handler: Node, route: str, guards: list[str]) -> None:
-        while inner := children(handler.child_by_field_name("arguments"), *_PASSED, "func_literal", "call_expression"):
-            guards.append(quoted(text(handler.child_by_field_name("function"))))
-            handler = inner[-1]
-        if handler.type == "func_literal":
-            self._routed[handler.start_byte] = route
-        self.route(handler, self.expression(handler), f"route {route}", guards)
+    def on_row(self, node: Node) -> None:
+        self._registrations.row(node)

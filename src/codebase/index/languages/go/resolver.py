@@ -5,12 +5,20 @@ from collections.abc import Iterable
 from functools import cache, cached_property
 from posixpath import join
 
+from ...facts import SERVICE
 from ...files import Files, folder_of, folders_above
 from ...resolver import Resolver
 from ...values import OUTSIDE, File, Functions, Scope, Value
 
+_REMOTE = re.compile(
+    r"\) [A-Z]\w*\((\w+ context\.Context, \w+ \*[^,]+\) \(\*[^,]+, error\)|.*Server(\[.*\])?\) error)$"
+)
+
 
 class GoResolver(Resolver):
+    frameworks = ((r"Unimplemented\w+(Server|Handler)", SERVICE, ""),)
+    library_manifests = ("go.mod",)
+
     def __init__(self, files: Files) -> None:
         super().__init__(files)
         self._package = cache(self._list_package)
@@ -57,6 +65,9 @@ class GoResolver(Resolver):
     def element(self, of: Value, *, iterated: bool = False) -> Value:
         """`f[T]` is still `f`."""
         return of if isinstance(of, Functions | Scope) else super().element(of, iterated=iterated)
+
+    def is_remote(self, method: Scope) -> bool:
+        return bool(_REMOTE.search(method.outline.signature))
 
     def ancestors(self, of: Scope) -> Iterable[Scope]:
         """A type implements each interface whose methods it has. Embedding overrides nothing."""

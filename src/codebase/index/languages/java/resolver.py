@@ -2,6 +2,7 @@
 
 import re
 
+from ...facts import SERVICE
 from ...values import OUTSIDE, File, Instance, Scope, Signature, Value
 from ..nominal import NominalResolver
 
@@ -10,6 +11,11 @@ QUALIFIED = re.compile(r"([a-z]\w*\.)+[A-Z]\w*")
 
 class JavaResolver(NominalResolver):
     implicit_this = True
+    frameworks = (
+        (r"\w+ImplBase", SERVICE, ""),
+        (r"\w*WebSocket(Handler|Listener)", "consumer", r"handle\w*Message|on\w+"),
+    )
+    library_manifests = ("pom.xml", "build.gradle", "build.gradle.kts")
     scalars = frozenset({"String", "boolean", "byte", "char", "short", "int", "long", "float", "double"})
     builtin_methods = frozenset(
         {"toString", "equals", "hashCode", "get", "put", "add", "contains", "size", "isEmpty", "append", "build"}

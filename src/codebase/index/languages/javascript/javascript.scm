@@ -19,3 +19,5 @@
 (ternary_expression [(identifier) (member_expression)] @reference)
 (binary_expression operator: ["||" "??"] right: (identifier) @reference)
 (return_statement (identifier) @reference)
+(object (pair key: (property_identifier) @_key (#any-of? @_key "path" "url" "route"))) @row
+(pair key: (string) value: [(identifier) (member_expression) (arrow_function) (function_expression)]) @row

@@ -1,23 +1,15 @@
 """tRPC procedures, whose handlers are lambdas at the end of a chain: `signedIn.input(Schema).mutation(() => …)`."""
 
 import re
-from typing import NamedTuple
 
 from tree_sitter import Node
 
 from ...reader import MAX_DEPTH, quoted, text
+from ..registrations import Handler
 
 KINDS = ("query", "mutation", "subscription")
 
 _BASE = re.compile(r"[\w.]*procedure", re.IGNORECASE)
-
-
-class Handler(NamedTuple):
-    """What the call that registers a lambda says about it."""
-
-    name: str
-    entry: str
-    guards: list[str]
 
 
 def procedure(call: Node, kind: str) -> Handler | None:

@@ -8,15 +8,19 @@ from ... import facts
 from ...definitions import FUNCTIONS
 from ...facts import Expression
 from ...reader import HTTP_VERBS, TYPES, child, children, quoted, text
+from ..registrations import Registrations
 from .expressions import FUNCTION_LITERALS, Expressions
-from .procedures import KINDS, Handler, procedure
+from .procedures import KINDS, procedure
 from .resolver import EXPORT, WHOLE
 
 _VERBS = (*HTTP_VERBS.split("|"), "all")
 _ENTRY_DECORATOR = re.compile(
-    rf"@({'|'.join(_VERBS)}|mutation|query|subscribemessage|(message|event)pattern)\(", re.IGNORECASE
+    rf"@({'|'.join(_VERBS)}|mutation|query|subscription|resolvefield|subscribemessage|(message|event)pattern"
+    r"|grpc(stream)?method|process|sse|http(get|post|put|patch|delete))\(",
+    re.IGNORECASE,
 )
 _HANDLER_PARAMETERS = re.compile(r"\(\s*(_?req(uest)?\b[^,]*,\s*_?(res|response|reply)|ctx\b[^,]*,\s*next)\b")
+_TAKES_REQUEST = re.compile(r"\(?\s*_?(req|request|ctx)\b")
 _CLASSES = {"interface_declaration": "interface", "enum_declaration": "enum"}
 _NAME_FIELDS = {
     "variable_declarator": "name",
@@ -32,14 +36,16 @@ _TRACKED = _PASSED | {"this", "new_expression"}
 class JavaScriptReader(Expressions):
     def begin(self, root: Node) -> None:
         super().begin(root)
-        self._handlers: dict[int, Handler] = {}
+        self._registrations = Registrations(self)
         self._suppliers: dict[int, tuple[Expression, int]] = {}
         """For the byte at which a lambda starts, the callee that it is passed to, and as which argument."""
 
     def on_function(self, node: Node) -> None:
         holder = _holder(node) if node.type in FUNCTION_LITERALS else node
-        route, entry, middleware = self._handlers.get(node.start_byte) or ("", "", [])
+        route, entry, middleware = self._registrations.inline.get(node.start_byte) or ("", "", [])
         name = self._name(node, holder) or route
+        if listed := not entry and _listed_under(node):
+            name, entry = name or listed[0], listed[1]
         spelled = name if isinstance(name, str) else text(name)
         kind = "constructor" if spelled == "constructor" else "function" if name else "lambda"
         outer, body = self.scope, node.child_by_field_name("body")
@@ -159,6 +165,9 @@ class JavaScriptReader(Expressions):
         self.open(node, "object", text(label) if label and label.type == "identifier" else "", signature="")
         self._members(node)
 
+    def on_row(self, node: Node) -> None:
+        self._registrations.row(node)
+
     def _members(self, body: Node | None) -> None:
         for node in children(body):
             match node.type:
@@ -196,6 +205,7 @@ class JavaScriptReader(Expressions):
         value = node.child_by_field_name("value")
         declared = None if value and value.type in FUNCTION_LITERALS else self.annotation(node)
         name = node.child_by_field_name("name")
+        self._registrations.assigned(name, value)
         self.destructure(name, declared or self._value(value), node.start_byte + 1, declared=declared is not None)
 
     def on_assignment(self, node: Node) -> None:
@@ -222,6 +232,7 @@ class JavaScriptReader(Expressions):
 
     def on_loop(self, node: Node) -> None:
         source = node.child_by_field_name("right")
+        self._registrations.assigned(node.child_by_field_name("left"), source)
         of = text(node.child_by_field_name("operator")) == "of"
         value = facts.each(self.expression(source)) if of else facts.builtin()
         self.destructure(node.child_by_field_name("left"), value, (source or node).end_byte)
@@ -240,12 +251,11 @@ class JavaScriptReader(Expressions):
         if callee == "require" or function.type == "import":
             self.expression(node)
             return
-        if isinstance(callee, tuple) and callee[0] == "member" and callee[2] in (*_VERBS, "use"):
-            self._route(function, callee[2], list(given))
+        self._registrations.call(node, facts.last_name(callee))
         kind = text(function.child_by_field_name("property"))
         if kind in KINDS and given and (handler := procedure(node, kind)):
             if given[0].type in FUNCTION_LITERALS:
-                self._handlers[given[0].start_byte] = handler
+                self._registrations.inline[given[0].start_byte] = handler
             else:
                 self.route(function, self.expression(given[0]), handler.entry, handler.guards)
         for position, argument in enumerate(given):
@@ -254,24 +264,6 @@ class JavaScriptReader(Expressions):
         passed = tuple(self.expression(argument) if argument.type in _TRACKED else None for argument in given)
         passed = passed if any(passed) else ()
         self.call(function, callee, passed, "constructor" if node.type == "new_expression" else "call")
-
-    def _route(self, function: Node, verb: str, given: list[Node]) -> None:
-        """`app.get("/path", guard, handler)`, or `app.route("/path").get(guard, handler)`."""
-        chained = re.match(r"[\w.]+\s*\.route\(\s*['\"`]([^'\"`]*)", text(function.child_by_field_name("object"))[:200])
-        path = chained[1] if chained else text(given.pop(0))[1:-1] if given and _is_path(given[0]) else None
-        if path is None or not given:
-            return
-        route = quoted(f"{verb.upper()} {path}")
-        guards = [quoted(text(guard)) for guard in given[:-1] if guard.type not in FUNCTION_LITERALS]
-        handler: Node | None = given[-1]
-        while handler:
-            if handler.type in FUNCTION_LITERALS:
-                self._handlers[handler.start_byte] = Handler(route, f"route {route}", guards)
-                return
-            inner = child(handler.child_by_field_name("arguments"), *FUNCTION_LITERALS, *_PASSED, "call_expression")
-            if not inner:
-                self.route(function, self.expression(handler), f"route {route}", guards)
-            handler = inner
 
     def on_element(self, node: Node) -> None:
         name = node.child_by_field_name("name")
@@ -331,6 +323,31 @@ def _holder(literal: Node) -> Node | None:
     return parent if parent and (parent.type in _NAME_FIELDS or parent.type == "export_statement") else None
 
 
+def _listed_under(function: Node) -> tuple[Node, str] | None:
+    """The key and the reason of a handler in a table, as in `{post: {save(req) {}}}` or `{Query: {user() {}}}`."""
+    key = function.child_by_field_name("name")
+    place = function.parent
+    if place and place.type == "array" and children(place)[-1] == function:  # after its middleware
+        place = place.parent
+    if place and place.type == "pair":
+        key, place = child(place), place.parent
+    if not (key and place and place.type == "object"):
+        return None
+    outer = place.parent
+    table = text(child(outer)) if outer and outer.type in ("pair", "variable_declarator") else ""
+    if table in ("Query", "Mutation", "Subscription"):
+        return key, "GraphQL resolver"
+    takes = function.child_by_field_name("parameters") or function.child_by_field_name("parameter")
+    if not _TAKES_REQUEST.match(text(takes)):
+        return None
+    for _ in range(3):  # from `return {…}` up to its function
+        outer = outer and outer.parent if outer and not outer.type.endswith(("definition", "declaration")) else outer
+    table = table or text(outer and outer.child_by_field_name("name"))
+    if table.lower() in _VERBS:
+        return key, f"route {table.upper()} {quoted(text(key))}"
+    return (key, f"route {quoted(text(key))}") if table.lower().endswith(("routes", "endpoints")) else None
+
+
 def _decorators(node: Node) -> tuple[Node | None, list[str]]:
     found = children(node, "decorator")
     before = node.prev_named_sibling if node.type.endswith(("method_definition", "class_declaration")) else None
@@ -346,7 +363,3 @@ def _specifiers(clause: Node) -> list[tuple[str, str]]:
         for node in children(clause, "import_specifier", "export_specifier")
     ]
     return [(name, text(node.child_by_field_name("alias")) or name) for name, node in names]
-
-
-def _is_path(node: Node) -> bool:
-    return node.type in ("string", "template_string") and text(node)[1:2] in ("/", "*", "$")

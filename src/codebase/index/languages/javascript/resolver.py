@@ -1,15 +1,15 @@
 """The module systems of JavaScript and TypeScript: ES modules and CommonJS, path aliases, workspaces, node_modules."""
 
 import re
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Iterator, Sequence
 from posixpath import join, normpath
 
 from ...facts import Expression
-from ...files import Files, folder_of, folders_above
+from ...files import Files, folder_of
 from ...names import END
 from ...resolver import Resolver
-from ...values import MISSING, OUTSIDE, Functions, Instance, Missing, Scope, Signature, Value
+from ...values import MISSING, OUTSIDE, File, Functions, Instance, Missing, Scope, Signature, Value
+from .manifests import Manifests
 
 EXPORT = "export "
 """Before each name that a module exports."""
@@ -26,13 +26,6 @@ _GLOBALS = frozenset(
     "Array Buffer Date Error JSON Math Number Object Promise Reflect RegExp String Symbol "  # noqa: SIM905
     "console document process".split()
 )
-# Settings are picked out by pattern, as a tsconfig.json has comments and trailing commas and is no JSON.
-_ALIAS = re.compile(r'"([^"*\n]*)(\*?)"\s*:\s*\[\s*"([^"*\n]*)\*?"')
-
-
-def _setting(manifest: str, key: str) -> str | None:
-    found = re.search(rf'"{key}"\s*:\s*"([^"\n]*)"', manifest)
-    return found[1] if found else None
 
 
 class JavaScriptResolver(Resolver):
@@ -46,61 +39,54 @@ class JavaScriptResolver(Resolver):
     def __init__(self, files: Files) -> None:
         super().__init__(files)
         self._located: dict[tuple[str, str], list[str]] = {}
-        self._aliases: dict[str, list[tuple[str, bool, str]]] = {}
+        self._manifests = Manifests(files)
 
     def locate(self, specifier: str, importer: str) -> list[str] | None:
-        if _ASSET.search(specifier) or specifier.partition("/")[0] in _NODE:
+        if _ASSET.search(specifier) or specifier in _NODE:
             return None
         key = (specifier, folder_of(importer))
         if key not in self._located:
             self._located[key] = next(filter(None, map(self._open, self._places(specifier, importer))), [])
-        return self._located[key]
+        return self._located[key] or (None if specifier.partition("/")[0] in _NODE else [])
 
     def _places(self, specifier: str, importer: str) -> Iterator[str]:
         if specifier.startswith("."):
             yield join(folder_of(importer), specifier)
-            return
-        for folder in folders_above(importer):
-            for prefix, open_ended, target in self._aliases_of(folder):
-                if specifier == prefix or (open_ended and specifier.startswith(prefix)):
-                    yield target + specifier.removeprefix(prefix)
-        name = "/".join(specifier.split("/")[: 1 + specifier.startswith("@")])
-        if (home := self._workspaces.get(name)) is not None:
-            yield from (join(home, inner, specifier[len(name) + 1 :]) for inner in ("src", ""))
-        for folder in folders_above(importer):
-            if self.files.first(join(folder, "node_modules", name, "package.json")):
-                yield join(folder, "node_modules", specifier)
+        else:
+            yield from self._manifests.places(specifier, importer)
+            yield from self._manifests.installed(specifier, importer)
 
     def _open(self, place: str) -> list[str]:
         """The file that a path means: with its extension added or changed, or as a folder."""
         if found := self._file(place):
             return found
-        main = _setting(self.files.text(join(place, "package.json")), "main")
-        inside = [*((main, f"{main}/index") if main else ()), "index"]
-        return next(filter(None, (self._file(join(place, path)) for path in inside)), [])
+        inside = (path for main in self._manifests.mains(place) for path in (main, f"{main}/index"))
+        return next(filter(None, map(self._file, inside)), [])
 
     def _file(self, place: str) -> list[str]:
         stem = re.sub(r"\.[mc]?jsx?$", "", place := normpath(place))
         paths = [place] * place.endswith(_EXTENSIONS) + [stem + extension for extension in _EXTENSIONS]
         return self.files.first(*paths)
 
-    def _aliases_of(self, folder: str) -> list[tuple[str, bool, str]]:
-        if folder not in self._aliases:
-            aliases = self._aliases[folder] = []
-            for name in ("tsconfig.json", "tsconfig.base.json", "tsconfig.app.json", "jsconfig.json"):
-                if join(folder, name) in self.files.paths:
-                    settings = self.files.text(join(folder, name))
-                    base = _setting(settings, "baseUrl")
-                    root = join(folder, base or ".", "")
-                    paths = _ALIAS.findall(settings.partition('"paths"')[2].partition("}")[0])
-                    aliases += [(prefix, bool(star), root + target) for prefix, star, target in paths]
-                    aliases += [("", True, root)] if base else []
-        return self._aliases[folder]
-
-    @cached_property
-    def _workspaces(self) -> dict[str | None, str]:
-        manifests = self.files.named("package.json")
-        return {_setting(self.files.text(path), "name"): folder_of(path) for path in manifests}
+    def public(self, files: Sequence[File]) -> Iterator[Value]:
+        """What the main files of the published packages export, and the classes and functions that hang on it."""
+        paths = dict.fromkeys(path for place in self._manifests.published() for path in self._open(place))
+        for module in (self.modules[path].scopes[0] for path in paths if path in self.modules):
+            names = (name for source in (module, *self.wildcards(module)) for name in source.names)
+            exported = [self._export(module, name.removeprefix(EXPORT)) for name in names if name.startswith(EXPORT)]
+            for value in (self._whole(module), *exported):
+                value = self._whole(value) if isinstance(value, Scope) and value.kind == "module" else value
+                yield value
+                owner = (
+                    value.of
+                    if isinstance(value, Instance)
+                    else value.scopes[0]
+                    if isinstance(value, Functions)
+                    else value
+                )
+                if isinstance(owner, Scope) and owner.kind != "module":
+                    members = (name for part in owner.parts if part.is_type for name in part.names)
+                    yield from (self.member(value, name, module) for name in members)
 
     def unbound(self, name: str, scope: Scope) -> Value:
         if name in ("exports", "module"):

@@ -15,3 +15,6 @@
 (conditional_expression (identifier) @reference)
 (default_parameter value: (identifier) @reference)
 (return_statement (identifier) @reference)
+(list_comprehension) @comprehension
+(tuple . (string) . [(identifier) (attribute) (call)]) @row
+(pair key: (string) value: [(identifier) (attribute)]) @row

@@ -7,17 +7,16 @@ from tree_sitter import Node
 from ... import facts
 from ...facts import Expression
 from ...reader import HTTP_VERBS, Reader, child, children, quoted, text
+from ..registrations import Registrations
 
 _ENTRY_DECORATOR = re.compile(
-    rf"@(?:[\w.]+\.(?:(?:route|api_route|websocket|{HTTP_VERBS})\(\s*(?:\w*['\"]|\)|path=|rule=)"
-    r"|(?:task|command|tool|middleware|before_request|errorhandler|on_event|on)\b)"
-    r"|(?:route|api_view|action|view_config|shared_task|expose)\b)"
+    rf"@(?:[\w.]+\.(?:(?:{HTTP_VERBS})\(\s*(?:\w*['\"]|\)|path=|rule=|[\w.]+(?: \+|, ))"
+    r"|(?:task|command|tool|middleware|before_request|errorhandler|on_event|on|event|agent|actor|api|rpc|method"
+    r"|field|mutation|subscription|subscriber?|consumer|listener|websocket|whitelist|\w*handler)(?![\w.]))"
+    r"|(?:[\w.]*(?:route|endpoint)|(?:\w+\.)*(?:api_view|action|view_config|shared_task|expose|rpc|rpc_method))\b"
+    r"|[\w.]+\(\s*[rf]?['\"]/)"
 )
-_HANDLER_BASE = re.compile(r"(View|ViewSet|Resource|RequestHandler|Endpoint|Consumer|Servicer)\b")
-_HANDLER_METHOD = re.compile(
-    rf"(do_|on_)?({HTTP_VERBS})|list|create|retrieve|update|partial_update|destroy|receive", re.IGNORECASE
-)
-_ROUTERS = re.compile(rf"(re_)?path|url|add_(url_rule|route|api_route|{HTTP_VERBS})")
+_MIDDLEWARE = re.compile(r"@([\w.]+)\.(?:before_request|middleware)\b")
 _UNBOUND_METHOD = re.compile(r"(\w+\.)*[A-Z]\w*\.\w+$")
 _SEQUENCES = frozenset(
     "list set frozenset deque sequence mutablesequence iterable iterator generator collection abstractset "  # noqa: SIM905
@@ -33,6 +32,7 @@ class PythonReader(Reader):
     def begin(self, root: Node) -> None:
         self._instances: dict[tuple[int, str], int] = {}
         """For a method and its name for `self`, the class."""
+        self._registrations = Registrations(self)
 
     def translate(self, node: Node) -> Expression:
         match node.type:
@@ -123,7 +123,9 @@ class PythonReader(Reader):
         name = text(name_node)
         owner = self.scope if self.outline.kind == "class" else None
         kind = "constructor" if name == "__init__" else "function"
-        self.open(node, kind, name_node, body=body, first=first, guards=guards, entry=self._entry(name, guards))
+        entry = self._entry(name, guards)
+        outer = self._routed(first, entry, name) if entry else []
+        self.open(node, kind, name_node, body=body, first=first, guards=outer + guards, entry=entry)
         marks = {guard.rpartition(".")[2].lstrip("@") for guard in guards}
         if not marks & {"setter", "deleter", "overload"}:
             self.define(getter=any(mark.endswith("property") for mark in marks))
@@ -132,16 +134,21 @@ class PythonReader(Reader):
         self._parameters(node, None if "staticmethod" in marks else owner, "classmethod" in marks or name == "__new__")
         self.returns(self._annotation(node.child_by_field_name("return_type")))
 
+    def _routed(self, decorated: Node | None, entry: str, name: str) -> list[str]:
+        """The middleware of the router whose decorator makes an entry point. The function may be some itself."""
+        if middleware := _MIDDLEWARE.match(entry):
+            self._registrations.use(middleware[1], name)
+            return []
+        for call in filter(None, (child(decorator, "call") for decorator in children(decorated, "decorator"))):
+            if entry == f"@{quoted(text(call))}":
+                return self._registrations.around(call, child(call.child_by_field_name("function")))[1]
+        return []
+
     def _entry(self, name: str, guards: list[str]) -> str:
         for guard in guards:
-            if _ENTRY_DECORATOR.match(guard) and not guard.startswith(("@mock.", "@unittest.")):
+            if _ENTRY_DECORATOR.match(guard) and not guard.startswith(("@mock.", "@unittest.", "@pytest.", "@patch")):
                 return guard
-        outer = self.outline
-        if outer.kind == "module" and name in ("main", "lambda_handler"):
-            return name
-        if outer.bases and _HANDLER_METHOD.fullmatch(name) and _HANDLER_BASE.search(outer.signature.partition("(")[2]):
-            return f"{name} handler of {outer.name}"
-        return ""
+        return name if self.outline.kind == "module" and name in ("main", "lambda_handler") else ""
 
     def _parameters(self, function: Node, owner: int | None = None, of_class: bool = False) -> None:
         first = 0 if owner is None else -1
@@ -178,18 +185,10 @@ class PythonReader(Reader):
         if passed and passed[0] == "self" and _UNBOUND_METHOD.match(text(function)):
             del passed[0]
         self.call(function or node, callee, tuple(passed) if any(passed) else ())
-        if len(given) > 1 and given[0].type == "string" and _ROUTERS.fullmatch(text(function).rpartition(".")[2]):
-            self._route(node, given)
+        self._registrations.call(node, facts.last_name(callee))
 
-    def _route(self, node: Node, given: list[Node]) -> None:
-        why = "route " + " ".join(text(argument) for argument in given[:2] if argument.type == "string")
-        for argument in given[1:]:
-            handler = argument.child_by_field_name("value") if argument.type == "keyword_argument" else argument
-            guards = []
-            while handler and handler.type == "call":
-                guards.append(quoted(text(handler.child_by_field_name("function"))))
-                handler = child(handler.child_by_field_name("arguments"))
-            self.route(node, self.expression(handler), why, guards)
+    def on_row(self, node: Node) -> None:
+        self._registrations.row(node)
 
     def on_decorator(self, node: Node) -> None:
         if (applied := child(node)) and applied.type != "call":
@@ -197,6 +196,7 @@ class PythonReader(Reader):
 
     def on_assignment(self, node: Node) -> None:
         target = node.child_by_field_name("left") or node.child_by_field_name("name")
+        self._registrations.assigned(target, node.child(node.child_count - 1))
         if declared := self._annotation(node.child_by_field_name("type")):
             self._store(target, declared, node.end_byte, declared=True)
         else:
@@ -204,10 +204,15 @@ class PythonReader(Reader):
 
     def on_loop(self, node: Node) -> None:
         source = node.child_by_field_name("right")
+        self._registrations.assigned(node.child_by_field_name("left"), source)
         # A comprehension uses its variable before the clause that binds it.
         comprehension = node.parent if node.type == "for_in_clause" else None
         at = comprehension.start_byte if comprehension else (source or node).end_byte
         self._store(node.child_by_field_name("left"), facts.each(self.expression(source)), at)
+
+    def on_comprehension(self, node: Node) -> None:
+        for clause in children(node, "for_in_clause"):
+            self._registrations.assigned(clause.child_by_field_name("left"), clause.child_by_field_name("right"))
 
     def on_alias(self, node: Node) -> None:
         value = self.expression(child(node))

@@ -3,10 +3,12 @@
 import builtins
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from posixpath import join, normpath
 
+from ...definitions import CALLBACK, VIEW
+from ...facts import SERVICE
 from ...files import Files, folder_of, folders_above
 from ...resolver import Resolver
 from ...values import OUTSIDE, Container, File, Functions, Scope, Several, Signature, Value
@@ -21,6 +23,20 @@ class PythonResolver(Resolver):
     builtin_methods = frozenset(name for kind in (str, bytes, list, dict, set) for name in dir(kind))
     gives_element = frozenset({"get", "pop", "popleft", "setdefault"})
     gives_container = frozenset({"values"})
+    frameworks = (
+        (
+            r"\w*(View|ViewSet|RequestHandler|WebSocketHandler|Endpoint|Consumer)|(Model)?Resource",
+            VIEW,
+            r"dispatch|get_(queryset|object|context_data|redirect_url)|form_valid|perform_\w+|prepare|data_received"
+            r"|open|connect|initial",
+        ),
+        (r"\w+Servicer", SERVICE, ""),
+        (r"(Datagram|Buffered)?Protocol|LineReceiver", "consumer", r"(data|datagram|line)(_r|R)eceived"),
+        (r"(Async)?Namespace", "consumer", r"on_\w+"),
+        (r"\w*(Form|Serializer)", CALLBACK, r"(clean|validate)(_\w+)?|create|update|save|to_internal_value"),
+        (r"\w*Middleware(Mixin)?", CALLBACK, r"process_(request|view|response)|dispatch|__call__"),
+        (r"BaseCommand", "command", "handle"),
+    )
 
     def __init__(self, files: Files) -> None:
         super().__init__(files)
@@ -48,6 +64,12 @@ class PythonResolver(Resolver):
         if found is None and isinstance(target, Scope) and target.file.path.endswith("__init__.py"):
             return None if target.parent else self._module_at(join(folder_of(target.file.path), name))
         return found
+
+    def public(self, files: Sequence[File]) -> Iterator[Value]:
+        """What its packages define or gather in their `__init__.py`."""
+        for package in (file.scopes[0] for file in files if file.path.endswith("__init__.py")):
+            sources = (package, *self.wildcards(package))
+            yield from (self.member(package, name, package) for s in sources for name in s.names if name[:1] != "_")
 
     def effects(self, file: File) -> Iterator[tuple[Scope, str, str]]:
         """Connexion takes its routes from an OpenAPI file."""

@@ -13,6 +13,8 @@ from ..nominal import NominalReader, type_name
 from .macros import PATHS, calls_in, unwrapped
 
 _VERB = re.compile(f"{HTTP_VERBS}|any")
+_PROGRAM = re.compile(r"#\[(program|contractimpl|near|near_bindgen|pallet::call|public|contract)\b")
+_CONTRACT_ENTRY = re.compile(r"\bentry_point\b|^#\[(ink\(message|(ic_cdk::)?(update|query)\b|sv::msg)")
 _TUPLE = "ordered_field_declaration_list"
 
 
@@ -219,8 +221,15 @@ class RustReader(NominalReader):
 
     def on_function(self, node: Node) -> None:
         name, outer = text(node.child_by_field_name("name")), self.outline
-        is_instruction = "#[program]" in outer.guards and child(node, "visibility_modifier")
-        entry = "main" if name == "main" and outer.kind == "module" else "instruction" if is_instruction else ""
+        marks = [
+            *outer.guards,
+            *(map(text, _attributes(node.parent.parent)) if node.parent and node.parent.parent else ()),
+        ]
+        entry = "main" if name == "main" and outer.kind == "module" else ""
+        if child(node, "visibility_modifier") and any(map(_PROGRAM.match, marks)):
+            entry = "instruction"
+        elif any(_CONTRACT_ENTRY.search(text(attribute)) for attribute in _attributes(node)):
+            entry = "contract entry"
         self._open(node, "function", entry)
         self.define()
         for parameter in children(node.child_by_field_name("parameters"), "parameter"):
@@ -316,6 +325,8 @@ class RustReader(NominalReader):
     def on_invocation(self, node: Node) -> None:
         if name := node.child_by_field_name("macro"):
             self.call(name, self._segments(f"{text(name)}!".split("::")))
+        if text(name).endswith("entrypoint"):  # of a Solana program
+            self.route(node, self.expression(child(child(node, "token_tree"))), "contract entry")
         self._scan(child(node, "token_tree"))
 
     def _scan(self, tree: Node | None) -> None:

@@ -19,6 +19,7 @@ _SAME_VALUE = frozenset(
 
 class RustResolver(NominalResolver):
     constructs_by_call = True
+    library_manifests = ("src/lib.rs",)
     scalars = frozenset({"str", "bool", "char", "u8", "u16", "u32", "u64", "usize", "i32", "i64", "f32", "f64"})
     builtin_methods = _SAME_VALUE | frozenset(
         {"iter", "next", "map", "get", "push", "insert", "len", "is_empty", "is_none", "is_some", "contains", "into"}
