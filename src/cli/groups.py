@@ -94,7 +94,10 @@ def subject(
 
 
 def models(
-    model: Annotated[str | None, Option(metavar="ID", help="One model for every role, in place of the tier's.")] = None,
+    model: Annotated[
+        list[str] | None,
+        Option(metavar="[ROLE=]ID", help="A model in place of the tier's, for one role or for all. Repeatable."),
+    ] = None,
     max_usd: Annotated[
         float | None, Option(metavar="USD", help="The cap that the bill never passes. [default: the tier's]")
     ] = None,
@@ -109,7 +112,7 @@ def models(
 ) -> Keywords:
     """Who answers the lanes, and for how much."""
     return {
-        "model": _model(model, offline),
+        **_models(model or [], offline),
         "max_usd": max_usd,
         "provider": provider,
         "price": options.parse_price(price),
@@ -150,12 +153,16 @@ def _lanes(presets: list[str] | None, file: Path | None) -> "list[str | Lane] | 
     return [*(presets or ()), *(read_lanes(file) if file else ())] if presets or file else None
 
 
-def _model(model: str | None, offline: bool) -> str | None:
+def _models(choices: list[str], offline: bool) -> Keywords:
     from ..lanes.tiers import OFFLINE
 
-    # Other servers' ids may depend on their case.
-    if model and (model.lower() == OFFLINE or model.lower().startswith("claude-")):
-        model = model.lower()
+    by_role = {}
+    for choice in choices:
+        role, name = map(str.strip, choice.split("=", 1) if "=" in choice else ("", choice))
+        # Other servers' ids may depend on their case.
+        ours = name.lower() in (OFFLINE, "none") or name.lower().startswith("claude-")
+        by_role[role.lower()] = name.lower() if ours else name
+    model, fallback = by_role.pop("", None), by_role.pop("fallback", None)
     if offline and model not in (None, OFFLINE):
         raise SetupError("--offline uses no model. Leave out either it or --model.")
-    return OFFLINE if offline else model
+    return {"model": OFFLINE if offline else model, "models": by_role, "fallback": fallback}

@@ -7,12 +7,14 @@ from pydantic import ValidationError
 from ..common.records import explain
 from ..tools.toolbelt import opening
 from . import notices
+from .answers import read_answer
 from .config import AnswerContext, LaneConfig
 from .conversation import NextRequest
 from .dispatch import run_calls
-from .entries import ConversationStarted, Ended, Notice, Replied
+from .entries import ConversationStarted, Ended, FellBack, Notice, Replied
 from .limits import context_is_full, limit_reached, overflows, reply_room
 from .ports import Gateway, Recorder, Tracer
+from .refusals import FALLBACK_CATEGORIES, refusal_reason
 from .spec import Ending, EndLane
 from .state import LaneState
 
@@ -63,16 +65,11 @@ class ActiveLane:
 
     async def accept_answer(self, reply: Replied) -> Ended | None:
         """The lane's ending if the reply is a valid answer. Otherwise the model is told what is wrong."""
-        # Servers that ignore the output format put prose or a code fence around the JSON.
-        text = reply.text.strip()
-        json = text if text.startswith("[") else text[text.find("{") : text.rfind("}") + 1]
         context = AnswerContext(
             self._config.workspace, self._state.assignment, len(self._state.mistakes) >= MAX_CORRECTIONS
         )
         try:
-            answer = self._config.answer.model_validate_json(json, context=context).model_dump(
-                mode="json", by_alias=True
-            )
+            answer = read_answer(reply.text, self._config.answer, context).model_dump(mode="json", by_alias=True)
         except ValidationError as error:
             await self.correct(f"That was not a valid final answer. {explain(error)}")
             return None
@@ -80,6 +77,13 @@ class ActiveLane:
             return Ended(self.name, Ending.FINISHED, answer=answer)
         ending = Ending.WRAPPED_UP if told.notice is Notice.WRAP_UP else Ending.OUT_OF_MONEY
         return Ended(self.name, ending, told.reason, answer)
+
+    async def fall_back(self, refusal: Replied) -> None:
+        """Pass the conversation, as it stands, to the fallback model. Raises `EndLane` if there is none to try."""
+        fallback = self._config.fallback
+        if not fallback or self._state.fallback or refusal.refusal not in FALLBACK_CATEGORIES:
+            raise EndLane(Ending.REFUSED, refusal_reason(refusal, self._state.fallback))
+        await self._recorder.record(FellBack(self.name, fallback.prefix.model))
 
     async def retry_with_more_room(self) -> None:
         await self._recorder.record(notices.cut_off(self.name))

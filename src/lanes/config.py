@@ -10,7 +10,7 @@ from ..tools.tool import Tool
 from .conversation import RequestPrefix
 from .entries import ToolCall
 from .models.pricing import ModelPricing
-from .spec import Assignment
+from .spec import Assignment, Effort
 
 Approver = Callable[[ToolCall], Awaitable[bool]]
 
@@ -39,6 +39,9 @@ class LaneConfig:
     answer: type[BaseModel]
     points_back: bool = True
     """Whether a tool may point to lines that it showed earlier, in place of showing them again."""
+    effort: Effort = "medium"
+    fallback: "LaneConfig | None" = None
+    """The same with another model, for when this one declines."""
 
 
 @dataclass(frozen=True)

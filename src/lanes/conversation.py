@@ -15,6 +15,7 @@ BYTES_PER_TOKEN = 3.2
 """Typical of source code. It serves estimates only: holds count a token for every byte."""
 
 _BREAKPOINT = b',"cache_control":{"type":"ephemeral"}}'
+_HOURLY_BREAKPOINT = b',"cache_control":{"type":"ephemeral","ttl":"1h"}}'
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,12 @@ class RequestPrefix:
     output_config: bytes
 
     @classmethod
-    def of(cls, model: str, tools: Sequence[object], system: str, output_config: dict[str, Any]) -> "RequestPrefix":
-        return cls(model, to_json(tools), b"[%b]" % _cached(_text(system)), to_json(output_config))
+    def of(
+        cls, model: str, tools: Sequence[object], system: str, output_config: dict[str, Any], addendum: str = ""
+    ) -> "RequestPrefix":
+        """`addendum` follows the system prompt's breakpoint, so lanes that differ in it still share that entry."""
+        blocks = [_cached(_text(system)), *([_text(addendum)] if addendum else [])]
+        return cls(model, to_json(tools), b"[%b]" % b",".join(blocks), to_json(output_config))
 
     @property
     def has_tools(self) -> bool:
@@ -40,8 +45,15 @@ class RequestPrefix:
 
     @cached_property
     def encoded(self) -> bytes:
+        return self._with(self.system)
+
+    @cached_property
+    def encoded_hourly(self) -> bytes:
+        return self._with(_hourly(self.system))
+
+    def _with(self, system: bytes) -> bytes:
         tools = b',"tools":%b' % self.tools if self.has_tools else b""
-        parts = to_json(self.model), tools, self.system, self.output_config
+        parts = to_json(self.model), tools, system, self.output_config
         return b'{"model":%b,"stream":true%b,"system":%b,"output_config":%b' % parts
 
 
@@ -74,17 +86,23 @@ class Conversation:
         """A true upper bound on the next prompt, since no token is shorter than a byte."""
         return self.measured_tokens + self.unmeasured_bytes(prefix) + MARGIN_TOKENS
 
-    def measure(self, tokens: int) -> None:
-        if tokens:
-            self.measured_tokens, self._bytes_since = tokens, sum(map(len, self._notices))
+    def forget_measure(self) -> None:
+        """Another model may count differently."""
+        self.measured_tokens, self._bytes_since = 0, sum(map(len, self._messages + self._blocks + self._notices))
 
-    def add_reply(self, content: list[dict[str, Any]]) -> None:
+    def add_reply(self, content: list[dict[str, Any]], tokens: int = 0) -> None:
+        """`tokens` is the size of the conversation with this reply, if the API's count gives it."""
         if blocks := self._newest_blocks():
             self._messages.append(_message(b"user", blocks))
         if not self._server_calls:
             self._notices = []
         self._blocks = []
         self._messages.append(self._counted(b'{"role":"assistant","content":%b}' % to_json(content)))
+        if tokens:
+            # A signature is longer than all the rest of a reply, and the count covers the thinking that it stands for.
+            signed = sum(len(block.get("signature") or "") for block in content)
+            self.measured_tokens = tokens
+            self._bytes_since = sum(map(len, self._notices)) + len(self._messages[-1]) - signed
         self.replies += 1
         for block in content:
             if block["type"] == "server_tool_use":
@@ -99,14 +117,18 @@ class Conversation:
     def add_notice(self, text: str) -> None:
         self._notices.append(self._counted(_text(text)))
 
-    def body(self, prefix: RequestPrefix, max_tokens: int, *, tool_free: bool) -> bytes:
+    def body(self, prefix: RequestPrefix, max_tokens: int, *, tool_free: bool, hourly: bool = False) -> bytes:
+        """With `hourly`, what it writes to the cache lasts an hour in place of five minutes."""
         messages = self._messages
         if blocks := self._newest_blocks():
             # A tool-free call is the last, so nothing would read what it wrote to the cache.
-            newest = blocks[-1] if tool_free else _cached(blocks[-1])
+            newest = blocks[-1] if tool_free else _cached(blocks[-1], hourly=hourly)
             messages = [*messages, _message(b"user", [*blocks[:-1], newest])]
         choice = b',"tool_choice":{"type":"none"}' if tool_free and prefix.has_tools else b""
-        return b'%b,"max_tokens":%d%b,"messages":[%b]}' % (prefix.encoded, max_tokens, choice, b",".join(messages))
+        if hourly:
+            messages = [_hourly(messages[0]), *messages[1:]]
+        head = prefix.encoded_hourly if hourly else prefix.encoded
+        return b'%b,"max_tokens":%d%b,"messages":[%b]}' % (head, max_tokens, choice, b",".join(messages))
 
     def _newest_blocks(self) -> list[bytes]:
         # While a server-side call lacks its result, the API takes only tool results, so notices wait.
@@ -135,5 +157,10 @@ def _message(role: bytes, blocks: list[bytes]) -> bytes:
     return b'{"role":"%b","content":[%b]}' % (role, b",".join(blocks))
 
 
-def _cached(block: bytes) -> bytes:
-    return block[:-1] + _BREAKPOINT
+def _cached(block: bytes, *, hourly: bool = False) -> bytes:
+    return block[:-1] + (_HOURLY_BREAKPOINT if hourly else _BREAKPOINT)
+
+
+def _hourly(text_blocks: bytes) -> bytes:
+    """No text can pass for a breakpoint, since its quotes are escaped."""
+    return text_blocks.replace(_BREAKPOINT, _HOURLY_BREAKPOINT)

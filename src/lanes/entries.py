@@ -19,6 +19,10 @@ from .spec import Ending
 PAUSES = ("pause_turn", "compaction")
 """Stop reasons that ask for nothing but another request."""
 
+THINKING = ("thinking", "redacted_thinking")
+
+_ALWAYS_BILLED_REFUSALS = ("bio", "frontier_llm", "reasoning_extraction")
+
 
 class ToolCall(NamedTuple):
     """A call that a model asked for. `approve` is given one."""
@@ -52,17 +56,30 @@ class Replied:
     cost: Nanos
     seconds: float
     refusal: str | None = None
+    """The provider's category."""
+    explanation: str | None = None
 
     @classmethod
     def of(cls, lane: str, message: Message, usage: Usage, cost: Nanos, seconds: float) -> Self:
         """Raises `ModelError` for a reply that could not be replayed, so that none is ever stored."""
         if not all(map(_is_whole, message["content"])):
             raise ModelError("The reply had a malformed block.", ErrorKind.TRANSIENT, unbilled=False)
-        # The API sends empty text blocks and lone surrogates, and takes neither back.
-        blocks = [block for block in message["content"] if block["type"] != "text" or block["text"].strip()]
-        content = json.loads(json.dumps(blocks, ensure_ascii=False).encode(errors="replace"))
-        refusal = (message.get("stop_details") or {}).get("category")
-        return cls(lane, message["stop_reason"], content, usage, cost, seconds, refusal)
+        details = message.get("stop_details") or {}
+        said = [details.get(name) and str(details[name])[:500] for name in ("category", "explanation")]
+        # The API sends lone surrogates, and does not take them back.
+        kept = json.dumps([_without_blanks(message["content"]), *said], ensure_ascii=False).encode(errors="replace")
+        content, refusal, explanation = json.loads(kept)
+        reason = message["stop_reason"]
+        if reason == "end_turn" and any(block["type"] == "tool_use" for block in content):
+            # Some gateways end every turn so.
+            reason = "tool_use"
+        free = reason == "refusal" and not message["content"] and refusal not in _ALWAYS_BILLED_REFUSALS
+        return cls(lane, reason, content, usage, 0 if free else cost, seconds, refusal, explanation)
+
+    @property
+    def searched(self) -> bool:
+        """Whether the server made several passes over the prompt, which its usage adds up."""
+        return bool(self.usage.web_searches) or any("tool_use_id" in block for block in self.content)
 
     @property
     def calls(self) -> list[ToolCall]:
@@ -77,7 +94,7 @@ class Replied:
     @property
     def echoable(self) -> bool:
         """Whether it can stand in the history. The rest were cut short, are empty, or hold calls that never run."""
-        kinds = {block["type"] for block in self.content} - {"thinking", "redacted_thinking"}
+        kinds = {block["type"] for block in self.content if not _is_blank(block)}.difference(THINKING)
         if "tool_use" in kinds:
             return self.stop_reason == "tool_use"
         return bool(kinds) and self.stop_reason in ("end_turn", "stop_sequence", *PAUSES)
@@ -129,6 +146,14 @@ class NoticeSent:
 
 
 @dataclass(frozen=True, slots=True)
+class FellBack:
+    """The lane's model declined, so the same conversation goes to this one."""
+
+    lane: str
+    model: str
+
+
+@dataclass(frozen=True, slots=True)
 class Ended:
     lane: str
     ending: Ending
@@ -136,7 +161,17 @@ class Ended:
     answer: JsonValue = None
 
 
-LaneEntry = ConversationStarted | SourceShown | Replied | ToolResult | NoticeSent | Ended
+LaneEntry = ConversationStarted | SourceShown | Replied | ToolResult | NoticeSent | FellBack | Ended
+
+
+def _without_blanks(blocks: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The API takes no blank text back, except white space ahead of thinking, which that is signed against."""
+    signed = max((number for number, block in enumerate(blocks) if block["type"] in THINKING), default=0)
+    return [block for number, block in enumerate(blocks) if not _is_blank(block) or (block["text"] and number < signed)]
+
+
+def _is_blank(block: dict[str, Any]) -> bool:
+    return block["type"] == "text" and not block["text"].strip()
 
 
 def _is_whole(block: dict[str, Any]) -> bool:

@@ -10,6 +10,7 @@ from .spec import Assignment, Role
 FINDING, PAIR, ACCEPTANCE = "Finding", "Pair", "Acceptance"
 
 _HEADING = re.compile(r"Lane: (.*)\nRole: (\w+)")
+_ANSWER_FORMAT = "The required format of your last reply is one JSON value with this schema: "
 
 
 def heading(assignment: Assignment) -> str:
@@ -18,6 +19,15 @@ def heading(assignment: Assignment) -> str:
 
 def read_heading(brief: str) -> tuple[str, Role] | None:
     return (found[1], Role(found[2])) if (found := _HEADING.match(brief)) else None
+
+
+def answer_format(schema: object) -> str:
+    """For a provider that does not enforce it."""
+    return _ANSWER_FORMAT + json.dumps(schema)
+
+
+def read_answer_format(text: str) -> dict[str, Any] | None:
+    return json.loads(text.removeprefix(_ANSWER_FORMAT)) if text.startswith(_ANSWER_FORMAT) else None
 
 
 def numbered(label: str, items: Iterable[str]) -> str:

@@ -2,9 +2,20 @@
 
 from .config import LaneConfig
 from .conversation import BYTES_PER_TOKEN
+from .spec import Effort
 from .state import LaneState
 
 REPLY_TOKENS = 16_000
+MOST_REPLY_TOKENS = 128_000
+ROOM_BY_EFFORT: dict[Effort, tuple[int, int]] = {
+    "low": (REPLY_TOKENS // 2, REPLY_TOKENS),
+    "medium": (REPLY_TOKENS // 2, REPLY_TOKENS),
+    "high": (16_000, 32_000),
+    "xhigh": (64_000, 64_000),
+    "max": (64_000, 64_000),
+}
+"""The tokens that a reply is given once replies have proved short, and until then. Thinking takes from them."""
+
 CONTEXT_TOKENS = 200_000
 """A lane is kept under this however large the model's window, since each turn pays for all of it again."""
 
@@ -21,9 +32,12 @@ def limit_reached(state: LaneState, config: LaneConfig) -> str | None:
     return None
 
 
-def reply_room(state: LaneState, config: LaneConfig) -> int:
-    """Doubled for each reply that was cut off, twice at most."""
-    return min(REPLY_TOKENS << min(state.cut_offs, 2), config.pricing.window // 4)
+def reply_room(state: LaneState, config: LaneConfig, longest: int | None = None) -> int:
+    """Doubled for each reply that was cut off, twice at most. `longest` is the longest reply of lanes like this."""
+    least, room = ROOM_BY_EFFORT[config.effort]
+    if longest is not None and not state.cut_offs:
+        room = min(room, max(least, 3 * longest))
+    return min(room << min(state.cut_offs, 2), MOST_REPLY_TOKENS, config.pricing.window // 4)
 
 
 def context_is_full(state: LaneState, config: LaneConfig) -> bool:

@@ -34,7 +34,7 @@ async def accept(lane: ActiveLane, reply: Replied) -> Ended | None:
         case "model_context_window_exceeded":
             await lane.restart()
         case "refusal":
-            raise EndLane(Ending.REFUSED, f"The model declined ({reply.refusal or 'no category given'}).")
+            await lane.fall_back(reply)
         case unknown:
             raise EndLane(Ending.FAILED, f"The reply stopped for an unknown reason: {unknown}.")
     return None

@@ -10,6 +10,7 @@ from .entries import (
     PAUSES,
     ConversationStarted,
     Ended,
+    FellBack,
     LaneEntry,
     Notice,
     NoticeSent,
@@ -51,6 +52,10 @@ class LaneState:
     mistakes: list[NoticeSent] = field(default_factory=list)
     """Corrections since its last sound reply."""
     cut_offs: int = 0
+    longest_reply: int = 0
+    """In tokens."""
+    fallback: str | None = None
+    """The model that has taken over from one that declined."""
     wrap_up: NoticeSent | None = None
     handing_over: bool = False
     last_chances: int = 0
@@ -75,8 +80,8 @@ class LaneState:
 
     @property
     def can_go_on(self) -> bool:
-        """Whether a resume would take it up. A refusal is final."""
-        return not self.ended or not (self.ended.ending.complete or self.ended.ending is Ending.REFUSED)
+        """Whether a resume would take it up."""
+        return not self.ended or not self.ended.ending.complete
 
     def apply(self, entry: LaneEntry) -> None:
         match entry:
@@ -93,6 +98,9 @@ class LaneState:
             case SourceShown():
                 self.in_context.add(entry.shown)
                 self.unsent += entry.shown
+            case FellBack():
+                self.reply = None
+                self._switch_model(entry.model)
             case Ended():
                 self.ended = entry
                 if not self.calls:
@@ -106,15 +114,22 @@ class LaneState:
         if self.ended and self.can_go_on:
             if self.ended.ending is not Ending.INTERRUPTED:
                 self.mistakes, self.last_chances = [], max(0, self.last_chances)
+            if self.ended.ending is Ending.REFUSED:
+                self._switch_model(None)
             self.ended = None
+
+    def _switch_model(self, fallback: str | None) -> None:
+        self.fallback = fallback
+        self.conversation.forget_measure()
 
     def _replied(self, reply: Replied) -> None:
         self.turns += 1
         self.seconds += reply.seconds
         self.reply, self.calls = None if reply.stop_reason in PAUSES else reply, reply.calls
+        self.longest_reply = max(self.longest_reply, reply.usage.output)
         if reply.echoable:
-            self.conversation.measure(reply.usage.prompt and reply.usage.prompt + reply.usage.output)
-            self.conversation.add_reply(reply.content)
+            counted = reply.usage.prompt and not reply.searched
+            self.conversation.add_reply(reply.content, reply.usage.prompt + reply.usage.output if counted else 0)
             self.read.add(self.unsent)
             self.unsent = []
         if self.calls or reply.stop_reason in PAUSES:

@@ -8,6 +8,19 @@ HAIKU, SONNET, OPUS = "claude-haiku-5-5", "claude-sonnet-5-6", "claude-opus-5-6"
 KNOWN_MODELS = HAIKU, SONNET, OPUS
 OFFLINE, AGENT = "offline", "agent"
 
+_FALLBACKS = {
+    "claude-sonnet-5": (HAIKU, "claude-sonnet-5-5", SONNET),
+    "claude-opus-5": ("claude-opus-5-5", OPUS, "claude-fable-5", "claude-fable-5-1", "claude-fable-5-2"),
+    "claude-opus-4-8": ("claude-opus-5",),
+}
+"""Who takes over a declined request, from whom. The provider's table lacks Haiku and 5.6, which follow their kin."""
+
+
+def fallback_of(model: str) -> str | None:
+    """With the same prefix, so that a cloud's id keeps its region."""
+    pairs = ((known, fallback) for fallback, models in _FALLBACKS.items() for known in models)
+    return next((model.removesuffix(known) + fallback for known, fallback in pairs if model.endswith(known)), None)
+
 
 @dataclass(frozen=True)
 class Tier:

@@ -16,23 +16,21 @@ class Advice(NamedTuple):
 
 def next_steps(report: Report, folder: Path, fail_on: str | None = None) -> list[Advice]:
     if report.complete:
+        refused = {name: lane for name, lane in report.lanes.items() if lane.ending is Ending.REFUSED}
+        steps = [Advice(f"The audit went on without the lane {name}. {lane.reason}") for name, lane in refused.items()]
         deeper = resume_command(folder, fail_on, math.ceil(2 * (report.max_usd or 0)))
-        return [Advice("To go deeper with a higher cap:", deeper)] if report.depth_not_bought else []
+        return [*steps, Advice("To go deeper with a higher cap:", deeper)] if report.depth_not_bought else steps
     if report.max_usd is None:
         return [Advice("To see what is left for agents:", f"laneaudit agent status {shlex.quote(str(folder))}")]
-    steps = []
     endings = {lane.ending for lane in report.lanes.values() if not lane.ending.complete}
-    if Ending.REFUSED in endings:
-        steps.append(Advice("A refused lane is not tried again. Audit its part anew, with another focus or --model."))
     # A cap that is too low need not stop any lane: it may have kept part of the scope out of the plan.
-    cut_short = report.interrupted or bool(endings - {Ending.REFUSED})
+    cut_short = report.interrupted or bool(endings)
     if cut_short and Ending.OUT_OF_MONEY not in endings:
-        steps.append(Advice("To go on:", resume_command(folder, fail_on)))
-    elif cut_short or report.usd_to_finish or not endings:
-        steps.append(
-            Advice("To go on with a higher cap:", resume_command(folder, fail_on, _next_cap(report.max_usd, report)))
-        )
-    return steps
+        return [Advice("To go on:", resume_command(folder, fail_on))]
+    if cut_short or report.usd_to_finish or not endings:
+        cap = _next_cap(report.max_usd, report)
+        return [Advice("To go on with a higher cap:", resume_command(folder, fail_on, cap))]
+    return []
 
 
 def resume_command(folder: Path, fail_on: str | None, max_usd: int | None = None) -> str:

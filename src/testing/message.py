@@ -1,9 +1,11 @@
 """Turning a scripted reply into a whole message, as the API would write it."""
 
+from itertools import takewhile
+
 from ..lanes.models.interface import Message
 from .prompt import Block, Prompt, blocks_of
 from .steps import Reply
-from .tokens import Prefix, Signature, tokens_in
+from .tokens import Prefix, Signature, prefixes_of, tokens_in
 
 THINKING_TOKENS = 40
 _ASIDE = "toolu_aside_"
@@ -12,7 +14,10 @@ _ASIDE = "toolu_aside_"
 def write_message(
     reply: Reply, prompt: Prompt, prefixes: list[Prefix], bytes_per_token: float, *, full_length: bool = False
 ) -> Message:
-    """The same request always gives the same message. With `full_length`, thinking uses up `max_tokens`."""
+    """The same request always gives the same message. With `full_length`, thinking uses up `max_tokens`.
+
+    The thinking comes first, after any white space that the reply opens with.
+    """
     history = prefixes[-1].fingerprint.hex()
     room = prompt.body["max_tokens"]
     thinking = min(THINKING_TOKENS, room) if reply.content else 0
@@ -25,9 +30,9 @@ def write_message(
         content.append(block)
     if thinking:
         thinking += max(room, 0) if full_length else 0
-        earlier = next((prefix for prefix in reversed(prefixes) if prefix.block.get("type") == "thinking"), None)
-        signature = Signature(history, earlier.fingerprint.hex() if earlier else "", thinking)
-        content.insert(0, {"type": "thinking", "thinking": "", "signature": str(signature)})
+        blank = list(takewhile(lambda block: block["type"] == "text" and block["text"].isspace(), content))
+        begun = Prompt(prompt.body | {"messages": [*prompt.messages, {"role": "assistant", "content": blank}]})
+        content.insert(len(blank), _thinking(thinking, prefixes_of(begun, bytes_per_token) if blank else prefixes))
     searches = sum(block["type"] == "web_search_tool_result" for block in content)
     return {
         "id": f"msg_{history}",
@@ -46,6 +51,12 @@ def write_message(
             "server_tool_use": {"web_search_requests": searches, "web_fetch_requests": 0} if searches else None,
         },
     }
+
+
+def _thinking(tokens: int, before: list[Prefix]) -> Block:
+    earlier = next((prefix for prefix in reversed(before) if prefix.block.get("type") == "thinking"), None)
+    signature = Signature(before[-1].fingerprint.hex(), earlier.fingerprint.hex() if earlier else "", tokens)
+    return {"type": "thinking", "thinking": "", "signature": str(signature)}
 
 
 def is_aside(message: Message) -> bool:

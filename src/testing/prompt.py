@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from ..lanes.formats import FINDING, PAIR, read_heading, read_numbered
+from ..lanes.formats import FINDING, PAIR, read_answer_format, read_heading, read_numbered
 from ..lanes.notices import go_on
 from ..lanes.spec import Role
 
@@ -89,9 +89,18 @@ class Prompt:
         return str((self.body.get("tool_choice") or {}).get("type", "auto"))
 
     @property
+    def model(self) -> str:
+        return str(self.body["model"])
+
+    @property
+    def output_format(self) -> dict[str, Any]:
+        return (self.body.get("output_config") or {}).get("format") or {}
+
+    @property
     def answer_schema(self) -> dict[str, Any] | None:
-        schema: dict[str, Any] | None = ((self.body.get("output_config") or {}).get("format") or {}).get("schema")
-        return schema
+        """Whether it is enforced, or only asked for in the system prompt."""
+        asked = filter(None, map(read_answer_format, _texts(self.body.get("system"))))
+        return self.output_format.get("schema") or next(asked, None)
 
     @property
     def findings(self) -> dict[int, dict[str, Any]]:

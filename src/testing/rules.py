@@ -39,6 +39,15 @@ def checked_prefixes(prompt: Prompt, bytes_per_token: float) -> list[Prefix]:
     return prefixes
 
 
+def check_provider(prompt: Prompt, provider: str) -> None:
+    """Raises `InvalidRequestError` for a feature that this cloud lacks, or has switched off by default."""
+    searches = {tool["type"] for tool in prompt.body.get("tools") or () if "web_search" in tool.get("type", "")}
+    if lacking := {"bedrock": searches, "vertex": searches - {"web_search_20250305"}}.get(provider):
+        raise InvalidRequestError(f"tools: {min(lacking)} is not supported")
+    if provider == "vertex" and prompt.output_format:
+        raise InvalidRequestError("constraints/vertexai.allowedPartnerModelFeatures does not allow structured_outputs")
+
+
 def _parameters(prompt: Prompt) -> Iterator[str]:
     body = prompt.body
     if not isinstance(body["model"], str):
@@ -62,8 +71,9 @@ def _messages(prompt: Prompt) -> Iterator[str]:
             yield f"messages.{number}: unexpected role {message['role']!r}"
         if not message["content"]:
             yield f"messages.{number}: all messages must have non-empty content"
-        for block in blocks_of(message["content"]):
-            if block["type"] == "text" and (not block["text"] or block["text"].isspace()):
+        blocks = blocks_of(message["content"])
+        for position, block in enumerate(blocks):
+            if block["type"] == "text" and not block["text"].strip() and not _is_signed(block, blocks[position:]):
                 yield f"messages.{number}: text content blocks must contain non-whitespace text"
             if block["type"] == "tool_result" and block.get("is_error") and not block.get("content"):
                 yield f"messages.{number}: tool_result content cannot be empty if is_error is true"
@@ -71,6 +81,10 @@ def _messages(prompt: Prompt) -> Iterator[str]:
     paused = any(block["type"] == "server_tool_use" for block in blocks_of(last["content"]))
     if last["role"] == "assistant" and not paused:
         yield "Assistant message prefill is not supported. The conversation must end with a user message."
+
+
+def _is_signed(text: Block, following: list[Block]) -> bool:
+    return bool(text["text"]) and any(block["type"] == "thinking" for block in following)
 
 
 def _tool_pairs(prefixes: list[Prefix]) -> Iterator[str]:
@@ -117,7 +131,7 @@ def _thinking(prefixes: list[Prefix]) -> Iterator[str]:
 
 def _schemas(prompt: Prompt) -> Iterator[str]:
     schemas = [tool["input_schema"] for tool in prompt.body.get("tools") or () if tool.get("strict")]
-    schemas += [prompt.answer_schema] if prompt.answer_schema is not None else []
+    schemas += [prompt.output_format["schema"]] if prompt.output_format else []
     optional = 0
     for root in schemas:
         for schema in _parts(root, root, ()):

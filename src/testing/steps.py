@@ -88,8 +88,8 @@ def verdicts(verdict: str, reason: str = "As scripted.", guard: Mapping[str, obj
     return partial(_verdicts, {"verdict": verdict, "reason": reason, "guard": guard})
 
 
-def refuses(category: str | None = "cyber") -> Reply:
-    return Reply((), "refusal", {"type": "refusal", "category": category, "explanation": None})
+def refuses(category: str | None = "cyber", explanation: str | None = None) -> Reply:
+    return Reply((), "refusal", {"type": "refusal", "category": category, "explanation": explanation})
 
 
 def stops(reason: str | None, after: Reply = Reply()) -> Reply:

@@ -33,11 +33,12 @@ class Signature(NamedTuple):
     """Thinking is billed again as input in later turns, though its text is never sent."""
 
     def __str__(self) -> str:
-        return ".".join(map(str, self))
+        """A real one carries the thinking in encrypted form, and is no shorter than that has tokens."""
+        return ".".join([*map(str, self), "A" * self.tokens])
 
     @classmethod
     def of(cls, block: Block) -> "Signature":
-        history, earlier_thinking, tokens = block["signature"].split(".")
+        history, earlier_thinking, tokens, _ = block["signature"].split(".")
         return cls(history, earlier_thinking, int(tokens))
 
 

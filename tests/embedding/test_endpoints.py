@@ -15,10 +15,11 @@ import pytest
 from aiohttp import ClientSession, web
 from aiohttp.test_utils import RawTestServer
 
-from laneaudit import Price, SetupError, run_audit
+from laneaudit import Lane, Price, SetupError, run_audit
 from laneaudit.testing import FakeAPI, Rates, ScriptedModel, reports
 
 MODEL = "claude-sonnet-5-6"
+SEARCHING = Lane(name="searching", focus="Find flaws.", web_searches=1)
 
 
 def as_aws_frames(events):
@@ -66,6 +67,13 @@ VERTEX_PATH = f"/projects/p/locations/global/publishers/anthropic/models/{MODEL}
             1.1,
         ),
         (
+            "bedrock",
+            {"ANTHROPIC_BEDROCK_BASE_URL": "{}", "AWS_REGION": "us-east-1", "AWS_BEARER_TOKEN_BEDROCK": "dummy"},
+            f"/model/global.anthropic.{MODEL}/invoke-with-response-stream",
+            None,
+            1.1,
+        ),
+        (
             "vertex",
             {
                 "ANTHROPIC_VERTEX_BASE_URL": "{}",
@@ -88,7 +96,7 @@ VERTEX_PATH = f"/projects/p/locations/global/publishers/anthropic/models/{MODEL}
 )
 async def test_a_provider_is_set_up_from_its_variables(service, monkeypatch, provider, variables, path, model, premium):
     seen = []
-    with FakeAPI(ScriptedModel(reports("orders.py", 5))) as api:
+    with FakeAPI(ScriptedModel(reports("orders.py", 5)), provider=provider.replace("foundry", "anthropic")) as api:
         async with gateway(api, seen) as url:
             for name, value in variables.items():
                 monkeypatch.setenv(name, value.format(url))
@@ -126,6 +134,30 @@ async def test_any_of_the_sdks_async_clients_can_be_given_and_is_left_open(servi
 
     assert (report.complete, len(report.findings)) == (True, 1)
     assert {request[0] for request in seen} == {path}
+
+
+async def test_a_region_of_vertex_can_search_is_told_the_answers_form_and_costs_a_tenth_more(service):
+    settings = {"access_token": "dummy", "region": "us-east5", "project_id": "p"}
+    with FakeAPI(provider="vertex") as api:
+        async with gateway(api, []) as url, anthropic.AsyncAnthropicVertex(base_url=url, **settings) as client:
+            report = await run_audit(service, [SEARCHING], client=client)
+
+    assert (report.complete, report.cost_usd) == (True, pytest.approx(api.bill_usd * 1.1))
+    assert api.model.requests[0].answer_schema["required"] == ["summary"]
+
+
+async def test_bedrock_is_not_asked_for_a_web_search(service):
+    with pytest.raises(SetupError, match="web search"):
+        await run_audit(service, [SEARCHING], provider="bedrock")
+
+
+async def test_bedrock_may_think_in_silence_for_longer_than_a_stream_with_pings(service):
+    seen, settings = [], {"api_key": "dummy", "aws_region": "us-east-1"}
+    with FakeAPI(provider="bedrock") as api:
+        async with gateway(api, seen) as url, anthropic.AsyncAnthropicBedrock(base_url=url, **settings) as client:
+            await run_audit(service, ["injection"], client=client)
+
+    assert float(seen[0][2]["x-stainless-read-timeout"]) >= 900
 
 
 async def test_a_client_that_cannot_authenticate_stops_the_run_with_nothing_charged(service):

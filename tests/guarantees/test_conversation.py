@@ -4,7 +4,7 @@ import anyio
 import pytest
 
 from laneaudit import Budget, Ending, Lane, resume_audit, tool
-from laneaudit.testing import FakeAPI, ScriptedModel, answers, calls, forever, refuses, reports, says, stops, together
+from laneaudit.testing import FakeAPI, ScriptedModel, answers, calls, forever, reports, says, stops, together
 
 FLAW = reports("prices.py", 2, quote="eval(order.formula)")
 
@@ -92,17 +92,6 @@ async def test_a_resumed_lane_sends_the_very_request_that_an_unbroken_one_does(a
         assert (await resume_audit(out, client=another_api.client())).complete
 
     assert [prompt.body for prompt in broken.requests] == [prompt.body for prompt in unbroken.requests]
-
-
-async def test_a_refusal_is_never_retried_and_keeps_what_was_found(audit, out, found):
-    with FakeAPI(ScriptedModel(FLAW, refuses("cyber"))) as api:
-        report = await audit(api)
-        resumed = await resume_audit(out, client=api.client())
-
-    assert len(api.requests) == 2
-    for each in (report, resumed):
-        assert (each.lanes["hunter"].ending, each.complete, len(found(each))) == (Ending.REFUSED, False, 1)
-        assert "cyber" in each.lanes["hunter"].reason
 
 
 async def test_a_refused_reply_runs_none_of_its_calls(audit):

@@ -43,7 +43,7 @@ async def test_each_passing_fault_is_retried_and_half_a_reply_runs_no_tool(audit
         first, *retried = exchanges = [exchange for exchange in api.requests if exchange.lane == name]
         assert (first.fault, len(retried), lane.tool_calls) == (name, 2, 1)
         assert lane.cost_usd + lane.unconfirmed_usd >= round(sum(each.cost_usd for each in exchanges), 9), name
-        assert (lane.unconfirmed_usd > 0) == (first.status == 200 and name != Fault.TRUNCATED_CALL), name
+        assert (lane.unconfirmed_usd > 0) == (first.cost_usd > 0 and name != Fault.TRUNCATED_CALL), name
 
 
 @pytest.mark.parametrize("fault", [Fault.STALL, Fault.PINGS_ONLY])

@@ -125,11 +125,11 @@ async def test_a_cap_that_faults_used_up_names_the_fault(service):
     assert "The reply ended early" in report.lanes["lane"].reason
 
 
-@pytest.mark.parametrize("limits", [RateLimits(requests=600, burst_s=1), RateLimits(input_tokens=300_000, burst_s=1)])
-async def test_lanes_keep_to_the_rate_that_the_headers_give(service, limits):
+@pytest.mark.parametrize("limit", [{"requests": 600}, {"input_tokens": 300_000}, {"tokens": 300_000}])
+async def test_lanes_keep_to_the_rate_that_the_headers_give(service, limit):
     lanes = [Lane(name=f"lane-{number}", focus="Find flaws. " * 100) for number in range(16)]
 
-    with FakeAPI(limits=limits) as api:
+    with FakeAPI(limits=RateLimits(**limit, burst_s=1)) as api:
         report = await run_audit(service, lanes, client=api.client(), verify=False)
 
     assert report.complete

@@ -1,7 +1,7 @@
 """What every model takes and gives: the Messages API's own request and message."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, Protocol
 
@@ -11,12 +11,24 @@ Message = dict[str, Any]
 OnStart = Callable[[Mapping[str, str]], None]
 
 
+@dataclass(slots=True)
+class Receipt:
+    """What an attempt has shown of its bill so far. If it breaks off, this is all that is known."""
+
+    usage: Mapping[str, Any] = field(default_factory=dict)
+    """As the reply began, which settles the input."""
+    most_output: int | None = None
+    """A bound in tokens, if the provider is known to have stopped writing."""
+
+
 @dataclass(frozen=True, slots=True)
 class Request:
     lane: str
     turn: int
     body: bytes
     """The JSON body of a streaming `POST /v1/messages`."""
+    receipt: Receipt = field(default_factory=Receipt)
+    """For the model to fill in, if it can."""
 
 
 class Model(Protocol):
@@ -33,6 +45,8 @@ class ErrorKind(Enum):
     """Worth another attempt, once every lane has paused."""
     TOO_LONG = auto()
     """The conversation does not fit the context window."""
+    BAD_HISTORY = auto()
+    """The API does not take its own earlier replies back, as when a gateway has altered one."""
     REQUEST = auto()
     """This lane's request will never be accepted."""
     ACCOUNT = auto()
@@ -40,7 +54,7 @@ class ErrorKind(Enum):
 
 
 class ModelError(Exception):
-    """An attempt that brought no usable reply. Unless it was surely `unbilled`, its whole hold stays charged."""
+    """An attempt that brought no usable reply. Unless it was surely `unbilled`, the most it can cost stays charged."""
 
     def __init__(self, message: str, kind: ErrorKind, *, unbilled: bool, retry_after_s: float | None = None) -> None:
         super().__init__(message)

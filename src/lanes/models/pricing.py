@@ -1,7 +1,7 @@
 """Tokens and what they cost. Money is counted in whole billionths of a dollar."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cache
 from typing import Any, NamedTuple, Self
@@ -15,6 +15,9 @@ MILLION = 10**6
 WEB_SEARCH: Nanos = 10_000_000
 WEB_RESULT_TOKENS = 20_000
 """What one search is assumed to add to the prompt. The API sets no bound, so this is an allowance."""
+
+REGIONAL_PERCENT = 110
+"""Of the listed price, for inference that is kept to one country or region."""
 
 
 def nanos(usd: float) -> Nanos:
@@ -52,6 +55,10 @@ class Usage(NamedTuple):
         return Usage(*map(int.__add__, self, other))
 
 
+def is_regional(usage: Mapping[str, Any]) -> bool:
+    return usage.get("inference_geo") not in (None, "", "global", "not_available")
+
+
 class Price(Spec):
     """Dollars per million tokens. Left out, a cache write costs 1.25 times `input` and a cache read the same as it."""
 
@@ -69,6 +76,15 @@ class Rates(NamedTuple):
     cache_write: Nanos
     cache_read: Nanos
     output: Nanos
+
+    @property
+    def hourly_write(self) -> Nanos:
+        """To a cache entry that lasts an hour, in place of five minutes."""
+        return max(self.cache_write, 2 * self.input)
+
+    def on_terms(self, *, hourly: bool, regional: bool) -> "Rates":
+        listed = self.input, self.hourly_write if hourly else self.cache_write, self.cache_read, self.output
+        return Rates(self.above, *(rate * REGIONAL_PERCENT // 100 if regional else rate for rate in listed))
 
 
 class Quote(NamedTuple):
@@ -99,6 +115,12 @@ class ModelPricing:
         write = price.input * 1.25 if price.cache_write is None else price.cache_write
         read = price.input if price.cache_read is None else price.cache_read
         return cls((Rates(-1, *map(nanos, (price.input, write, read, price.output))),))
+
+    def on_terms(self, *, hourly: bool, regional: bool) -> Self:
+        """With the surcharges for a cache that lasts an hour, and for inference in one region."""
+        if not (hourly or regional):
+            return self
+        return replace(self, steps=tuple(rates.on_terms(hourly=hourly, regional=regional) for rates in self.steps))
 
     def rates(self, prompt_tokens: int) -> Rates:
         return next(rates for rates in reversed(self.steps) if prompt_tokens > rates.above)

@@ -1,6 +1,6 @@
 """The keyword arguments of the public functions. Each can be left out."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from typing import TYPE_CHECKING, TypedDict
 
@@ -68,6 +68,10 @@ class AuditOptions(RunOptions, total=False):
 
     tier: str
     """`quick`, `standard` (the default) or `deep`."""
+    models: Mapping[str, str]
+    """Model ids for single roles, ahead of `model`: `{"hunt": "claude-haiku-5-5", "verify": "claude-opus-5-6"}`."""
+    fallback: str | None
+    """The model that takes over a lane whose own declines, or `"none"`. By default the provider's documented one."""
     verify: bool
     """False means that no model runs after the hunt: no verifier and no merge judge."""
     concurrency: int

@@ -13,12 +13,12 @@ from ...codebase.repository import Scope, read_scope_file, read_user_file
 from ...common.errors import SetupError
 from ...common.records import explain
 from ...lanes.presets import preset_lane
-from ...lanes.spec import Lane
+from ...lanes.spec import Lane, Role
 from ...lanes.tiers import OFFLINE, SONNET, TIERS
 from ..baseline import read_baseline
 from .dependencies import Dependencies, dependencies_from
 from .options import AuditOptions, PathName, RunOptions
-from .settings import Servers, Settings
+from .settings import NO_FALLBACK, Servers, Settings
 from .validation import all_tools, check_lanes
 
 MAX_LANES = 10_000
@@ -108,7 +108,8 @@ def _settings(
     model = getattr(dependencies.model, "name", SONNET) if dependencies.model else options.get("model")
     if model == OFFLINE:
         plain["verify"] = False
-    if plain.get("price") and not model and not any(lane.model for lane in lanes or ()):
+    routed = _routed_models(options, offline=model == OFFLINE)
+    if plain.get("price") and not model and not routed and not any(lane.model for lane in lanes or ()):
         raise SetupError("A price needs a model to apply to. Name one with --model.")
     if memory := files.get("memory"):
         if model == OFFLINE or not memory.parent.is_dir():
@@ -141,6 +142,18 @@ def _settings(
     if policy := dependencies.policy:
         return settings.model_copy(update={"max_usd": policy.cap(settings.max_usd), "max_lanes": policy.max_lanes})
     return settings
+
+
+def _routed_models(options: Mapping[str, Any], *, offline: bool) -> list[str]:
+    by_role = options.get("models") or {}
+    if not isinstance(by_role, Mapping):
+        raise SetupError('models= takes a model id for each role, as in {"verify": "claude-opus-5-6"}.')
+    if unknown := [role for role in by_role if role not in list(Role)]:
+        raise SetupError(f"There is no role {unknown[0]!r} to give a model to. The roles are: {', '.join(Role)}.")
+    routed = [model for model in (*by_role.values(), options.get("fallback")) if model not in (None, NO_FALLBACK)]
+    if routed and (offline or OFFLINE in routed):
+        raise SetupError("An audit is offline in every role or in none. Leave out either that or the models.")
+    return routed
 
 
 def _listed(names: Sequence[str] | None) -> list[str]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, StringConstraints
 
 from ...codebase.leads import Lead
 from ...codebase.repository import Scope
@@ -12,12 +12,15 @@ from ...common.errors import SetupError
 from ...common.records import Amount, Spec
 from ...lanes.models.pricing import FREE, ModelPricing, Price, published_pricing
 from ...lanes.spec import Assignment, Budget, Role
-from ...lanes.tiers import AGENT, OFFLINE, TIERS, Tier
+from ...lanes.tiers import AGENT, OFFLINE, TIERS, Tier, fallback_of
 from ..baseline import Baseline
 from .pace import Pace
 
 _ANY_CASE = BeforeValidator(lambda word: str(word).strip().lower())
 Provider = Annotated[Literal["anthropic", "bedrock", "vertex", "foundry"], _ANY_CASE]
+ModelId = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+NO_FALLBACK = "none"
 
 
 class Settings(Spec):
@@ -28,6 +31,9 @@ class Settings(Spec):
     planned: bool = True
     tier: Annotated[Literal["quick", "standard", "deep"], _ANY_CASE] = "standard"
     model: str | None = None
+    models: dict[Role, ModelId] = Field(default_factory=dict)
+    """Those of single roles, in place of `model` or the tier's."""
+    fallback: ModelId | None = None
     agent: bool = False
     """Coding agents write the replies. The audit is still planned as the tier's models and cap would have it."""
     provider: Provider = "anthropic"
@@ -78,8 +84,22 @@ class Settings(Spec):
     def limits(self) -> Tier:
         return TIERS[self.tier]
 
+    @property
+    def named_models(self) -> set[str]:
+        """Those that the caller chose over the tier's."""
+        return {model for model in (self.model, *self.models.values(), self.fallback) if model} - {NO_FALLBACK}
+
     def model_for(self, role: Role) -> str:
-        return self.model or self.limits.model_for(role)
+        return self.models.get(role) or self.model or self.limits.model_for(role)
+
+    def fallback_for(self, model: str) -> str | None:
+        """The model that takes over a request which `model` declines."""
+        if not self.calls_api:
+            return None
+        if self.fallback:
+            return None if self.fallback in (NO_FALLBACK, model) else self.fallback
+        usual = fallback_of(model)
+        return usual if usual and published_pricing(usual, self.provider) else None
 
     def model_of(self, assignment: Assignment) -> str:
         return OFFLINE if self.offline else assignment.lane.model or self.model_for(assignment.role)

@@ -29,12 +29,14 @@ def check_lanes(lanes: Sequence[Lane], settings: Settings, dependencies: Depende
         settings.pricing(settings.model_of(Assignment(lane=lane)))
         if settings.offline and (lane.answer or lane.web_searches):
             raise SetupError(f"The lane {lane.name!r} needs a model, so it cannot run offline.")
+        if lane.web_searches and settings.provider == "bedrock":
+            raise SetupError(f"The lane {lane.name!r} asks for web search, which Bedrock does not have.")
         if settings.agent and (lane.model or lane.web_searches or lane.budget.max_usd is not None):
             raise SetupError(f"The lane {lane.name!r} sets a model, searches or dollars, which are its agent's to set.")
         if lane.answer and settings.calls_api:
             answer_schema(lane.answer)
-    for role in Role:
-        settings.pricing(settings.model_for(role))
+    for model in sorted({*map(settings.model_for, Role), *settings.named_models}):
+        settings.pricing(model)
     if dependencies.policy:
         _check_policy(dependencies.policy, settings, lanes, tools.values())
 
@@ -46,6 +48,11 @@ def check_resumption(settings: Settings, options: RunOptions) -> None:
         raise SetupError(f"A run keeps the models that it began with. Leave out model={model!r}, or start a new audit.")
     if settings.own_policy and not options.get("policy"):
         raise SetupError("This run cannot go on without its policy (policy=). Pass the same one again.")
+
+
+def allowed_fallback(model: str, settings: Settings, policy: Policy | None) -> str | None:
+    fallback = settings.fallback_for(model)
+    return fallback if not policy or fallback in _allowed_models(policy, settings) else None
 
 
 def all_tools(dependencies: Dependencies) -> dict[str, Tool]:
@@ -92,9 +99,8 @@ def _check_policy(policy: Policy, settings: Settings, lanes: Sequence[Lane], too
         _require("tier", [settings.tier], policy.tiers)
     # The tier's cheap judge comes with the tier, so only the roles that read code are checked.
     models = {settings.model_for(role) for role in (Role.PLAN, Role.HUNT, Role.VERIFY)}
-    models |= {lane.model for lane in lanes if lane.model}
-    of_tier = {settings.limits.model, settings.limits.cheap_model}
-    _require("model", models - {OFFLINE}, of_tier if policy.models is None else policy.models)
+    models |= {lane.model for lane in lanes if lane.model} | settings.named_models
+    _require("model", models - {OFFLINE}, _allowed_models(policy, settings))
     if settings.price and settings.model and published_pricing(settings.model, settings.provider):
         raise SetupError(f"The policy does not allow another price for {settings.model}.")
     named = [*settings.allow, *(name for lane in lanes for name in lane.tools or ())]
@@ -102,6 +108,10 @@ def _check_policy(policy: Policy, settings: Settings, lanes: Sequence[Lane], too
     _require("tool", named, {*(policy.tools or ()), *(tool.name for tool in tools if policy.permits(tool))})
     if policy.max_lanes is not None and len(lanes) > policy.max_lanes:
         raise SetupError(f"The policy allows {policy.max_lanes} lanes, and this audit has {len(lanes)}.")
+
+
+def _allowed_models(policy: Policy, settings: Settings) -> Collection[str]:
+    return {settings.limits.model, settings.limits.cheap_model} if policy.models is None else policy.models
 
 
 def _require(what: str, asked: Iterable[str], allowed: Collection[str]) -> None:

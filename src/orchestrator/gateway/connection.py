@@ -59,4 +59,4 @@ async def _model(settings: Settings, dependencies: Dependencies, stack: AsyncExi
             with anyio.move_on_after(1, shield=True):
                 await client.close()
 
-    return Claude(client, local=bool(settings.model and not published_pricing(settings.model, settings.provider)))
+    return Claude(client, local=not all(published_pricing(model, settings.provider) for model in settings.named_models))

@@ -1,13 +1,20 @@
-"""Writing a shared prefix to the prompt cache once. An entry can be read only after the reply that writes it begins."""
+"""Using the prompt cache well: a shared prefix is written once, and entries last as long as the turns need.
 
+An entry can be read only after the reply that writes it begins, and its life runs from the start of that request.
+"""
+
+from collections import deque
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from time import monotonic
 
 import anyio
 
+from ...lanes.models.pricing import Rates
+
 WARM_S = 240
 """A little under the cache's five minutes."""
+
+HOUR_S = 3_600
 
 PATIENCE_S = 10
 """How long to wait on a reply that is slow to begin, before paying for a second copy."""
@@ -29,6 +36,22 @@ class PromptCache:
         return self.prefixes.setdefault(key, Prefix())
 
 
+class CacheLifetime:
+    """Chooses between five minutes and an hour, by which would have cost less over the latest turns."""
+
+    def __init__(self) -> None:
+        self._savings: deque[float] = deque(maxlen=32)
+
+    @property
+    def hourly(self) -> bool:
+        return sum(self._savings) > 0
+
+    def observe(self, gap_s: float, carried_tokens: int, new_tokens: float, rates: Rates) -> None:
+        """A lane's request follows its last after `gap_s`, with that one's tokens and some new ones."""
+        rewriting = carried_tokens * (rates.cache_write - rates.cache_read) if WARM_S < gap_s < HOUR_S else 0
+        self._savings.append(rewriting - new_tokens * (rates.hourly_write - rates.cache_write))
+
+
 class CacheLease:
     """One request's use of some prefixes, shortest first. It writes each that is cold, unless another already is."""
 
@@ -39,14 +62,14 @@ class CacheLease:
 
     async def wait_for_writers(self) -> None:
         for prefix in self._prefixes:
-            while (writer := prefix.writer) and writer._done and monotonic() - writer._sent_at < PATIENCE_S:
+            while (writer := prefix.writer) and writer._done and anyio.current_time() - writer._sent_at < PATIENCE_S:
                 with anyio.move_on_after(1):
                     await writer._done.wait()
-            if not prefix.writer and monotonic() - prefix.used_at > WARM_S:
+            if not prefix.writer and anyio.current_time() - prefix.used_at > WARM_S:
                 prefix.writer, self._done = self, self._done or anyio.Event()
 
     def sent(self) -> None:
-        self._sent_at = monotonic()
+        self._sent_at = anyio.current_time()
 
     def began(self) -> None:
         for prefix in self._prefixes:

@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
-from time import monotonic
 from typing import NamedTuple
 
 import anyio
@@ -18,6 +17,9 @@ RAMP_S = 0.002
 
 USUAL_OUTPUT_TOKENS = 500
 
+TOKEN_ROUNDING = 500
+"""Headers give the tokens that remain to the nearest thousand."""
+
 
 class Load(NamedTuple):
     """What one request takes from each bucket. Cache reads do not count as input."""
@@ -25,6 +27,12 @@ class Load(NamedTuple):
     requests: float
     input_tokens: float
     output_tokens: float
+    tokens: float
+    """Both together, as a workspace's own limit counts them."""
+
+    @classmethod
+    def of(cls, input_tokens: float, output_tokens: float) -> "Load":
+        return cls(1, input_tokens, output_tokens, input_tokens + output_tokens)
 
 
 class Permit(NamedTuple):
@@ -40,6 +48,7 @@ class _Bucket:
     """Our copy of one of the server's token buckets. Until a header has described it, it holds nobody up."""
 
     header: str
+    rounding: int
     per_second: float = 0
     most_seen: float = 0
     level: float = 0
@@ -69,11 +78,13 @@ class _Bucket:
         figures = [headers.get(f"{self.header}-{name}", "") for name in ("limit", "remaining")]
         if not all(map(str.isdecimal, figures)):
             return
-        (limit, remaining), now = map(int, figures), monotonic()
-        # A header is rounded down, and hides an overdraft that our own count may know of.
-        as_of_now = remaining + 1 if remaining or not self.per_second else min(1, self._level_at(now))
-        self.per_second, self.most_seen = limit / 60, max(self.most_seen, remaining)
+        (limit, remaining), now = map(int, figures), anyio.current_time()
+        # Our own count is kept as far as the rounded header allows. A zero also hides any overdraft.
+        own = self._level_at(now) if self.per_second else max(0, remaining - self.rounding)
+        as_of_now = remaining + self.rounding + 1 if remaining else min(self.rounding + 1, own)
+        self.per_second, self.most_seen = limit / 60, max(self.most_seen, remaining - self.rounding)
         as_of_arrival = remaining - (self.taken - taken_then) + (now - sent_at) * self.per_second
+        as_of_arrival = min(max(own, as_of_arrival - self.rounding), as_of_arrival + self.rounding)
         # There is no telling which moment the header describes, and the lower reading is safe.
         self.level, self.at = min(as_of_now, as_of_arrival), now
 
@@ -90,27 +101,30 @@ class _Bucket:
 class RateLimiter:
     def __init__(self) -> None:
         self.replies = 0
-        self._buckets = [_Bucket(f"anthropic-ratelimit-{kind.replace('_', '-')}") for kind in Load._fields]
+        self._buckets = [
+            _Bucket(f"anthropic-ratelimit-{kind.replace('_', '-')}", TOKEN_ROUNDING * ("tokens" in kind))
+            for kind in Load._fields
+        ]
         self._paused_until = self._observed_at = self._next_start = 0.0
         self._line = anyio.Lock(fast_acquire=True)
 
     async def ramp(self) -> None:
         """Wait for a lane's turn to send its first request."""
-        now = monotonic()
+        now = anyio.current_time()
         start = max(now, self._next_start)
         self._next_start = start + RAMP_S
         await anyio.sleep(start - now)
 
     async def admit(self, input_tokens: float, announce: Callable[[float | None], Awaitable[None]]) -> Permit:
         """Wait, first come first served, until a request with about this much uncached input should be accepted."""
-        guess = Load(1, input_tokens, USUAL_OUTPUT_TOKENS)
+        guess = Load.of(input_tokens, USUAL_OUTPUT_TOKENS)
         if (wait_s := self._wait_s(guess)) > 0.5 or self._line.locked():
             await announce(wait_s if wait_s > 0.5 else None)
         async with self._line:
             # A reply may bring better news in the meantime, so no one sleep is long.
             while (wait_s := self._wait_s(guess)) > 0:  # noqa: ASYNC110
                 await anyio.sleep(min(wait_s, 0.25))
-            now = monotonic()
+            now = anyio.current_time()
             for bucket, amount in zip(self._buckets, guess, strict=True):
                 bucket.take(amount, now)
             return Permit(now, guess, [bucket.taken for bucket in self._buckets])
@@ -123,15 +137,15 @@ class RateLimiter:
 
     def count_reply(self, permit: Permit, usage: Usage) -> None:
         self.replies += 1
-        load = Load(1, usage.input + usage.cache_write, usage.output)
+        load = Load.of(usage.input + usage.cache_write, usage.output)
         for bucket, guess, actual in zip(self._buckets, permit.guess, load, strict=True):
             bucket.learn(guess, actual)
 
     def cool_down(self, seconds: float) -> None:
         """Pause every lane, since each would only be refused in turn."""
-        self._paused_until = max(self._paused_until, monotonic() + seconds)
+        self._paused_until = max(self._paused_until, anyio.current_time() + seconds)
 
     def _wait_s(self, guess: Load) -> float:
-        now = monotonic()
+        now = anyio.current_time()
         waits = (bucket.wait_s(amount, now) for bucket, amount in zip(self._buckets, guess, strict=True))
         return max(self._paused_until - now, *waits)

@@ -44,12 +44,13 @@ class Balances:
         self.charged += cost
         self.set_last_cost(lane, cost)
 
-    def release(self, lane: str, *, unbilled: bool) -> None:
+    def release(self, lane: str, *, unbilled: bool, at_most: Nanos | None = None) -> None:
         amount = self.holds.pop(lane, 0)
         self.held -= amount
         if not unbilled:
-            self.accounts[lane].unconfirmed += amount
-            self.charged += amount
+            forfeit = amount if at_most is None else min(amount, at_most)
+            self.accounts[lane].unconfirmed += forfeit
+            self.charged += forfeit
 
     def set_last_cost(self, lane: str, cost: Nanos) -> None:
         account = self.accounts[lane]

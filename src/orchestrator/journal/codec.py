@@ -30,6 +30,7 @@ KINDS: dict[str, type] = {
     "Replied": lane.Replied,
     "Returned": lane.ToolResult,
     "Told": lane.NoticeSent,
+    "FellBack": lane.FellBack,
     "Ended": lane.Ended,
 }
 TAGS = {kind: tag for tag, kind in KINDS.items()}

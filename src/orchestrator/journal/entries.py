@@ -92,6 +92,8 @@ class Released:
 
     lane: str
     unbilled: bool
+    at_most: Nanos | None = None
+    """Stays charged in place of the hold, where the start of the reply gave a closer bound."""
 
 
 @dataclass(frozen=True, slots=True)

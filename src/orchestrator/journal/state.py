@@ -7,7 +7,7 @@ from typing import assert_never
 
 from ...common.lines import Lines, LineSet
 from ...findings import Finding, Origin
-from ...lanes.entries import ConversationStarted, Ended, NoticeSent, Replied, SourceShown, ToolResult
+from ...lanes.entries import ConversationStarted, Ended, FellBack, NoticeSent, Replied, SourceShown, ToolResult
 from ...lanes.models.pricing import nanos
 from ...lanes.spec import Assignment, Lane, Role
 from ...lanes.state import LaneState
@@ -106,12 +106,12 @@ class RunState:
                 lane.apply(entry)
                 self.experience.replied(lane, self.settings.model_of(lane.assignment), entry.usage)
                 self.balances.settle(entry.lane, entry.cost, entry.usage)
-            case ConversationStarted() | SourceShown() | NoticeSent():
+            case ConversationStarted() | SourceShown() | NoticeSent() | FellBack():
                 self.lanes[entry.lane].apply(entry)
             case Ended():
                 self._ended(entry)
             case Released():
-                self.balances.release(entry.lane, unbilled=entry.unbilled)
+                self.balances.release(entry.lane, unbilled=entry.unbilled, at_most=entry.at_most)
             case Assigned():
                 self._assigned(entry.assignment)
             case Claimed():

@@ -1,8 +1,11 @@
 """Spans, metrics, logs and events. Nothing global is configured, and no source text is recorded by default."""
 
-from .emitter import EventEmitter, log_crash, logger
-from .export import TraceFile
-from .spans import Telemetry, current_traceparent, within_trace
+from .variables import reading_variables
+
+with reading_variables():
+    from .emitter import EventEmitter, log_crash, logger
+    from .export import TraceFile
+    from .spans import Telemetry, current_traceparent, within_trace
 
 __all__ = [
     "EventEmitter",

@@ -24,6 +24,7 @@ from ..journal.balances import Account
 from . import content
 from .export import JsonLines, otlp_metrics, otlp_spans, own_resource
 from .metrics import Metrics
+from .variables import reading_variables
 
 PROVIDERS = {"anthropic": "anthropic", "bedrock": "aws.bedrock", "vertex": "gcp.vertex_ai", "foundry": "anthropic"}
 
@@ -42,14 +43,15 @@ class Telemetry:
     def __init__(self, settings: Settings, dependencies: Dependencies, write: Callable[[bytes], None]) -> None:
         resource = own_resource()
         self._lines = JsonLines(write, resource)
-        self._otlp = otlp_spans()
         self._ids = _Ids()
-        provider = TracerProvider(ALWAYS_ON, resource, shutdown_on_exit=False, id_generator=self._ids)
+        with reading_variables():
+            provider = TracerProvider(ALWAYS_ON, resource, shutdown_on_exit=False, id_generator=self._ids)
+            self._otlp = otlp_spans()
+            self._own_meters = None if dependencies.meter_provider else otlp_metrics(resource)
         self._private = provider.get_tracer("laneaudit")
         self._tracer = (
             dependencies.tracer_provider.get_tracer("laneaudit") if dependencies.tracer_provider else self._private
         )
-        self._own_meters = None if dependencies.meter_provider else otlp_metrics(resource)
         self._provider = settings.stand_in or PROVIDERS[settings.provider]
         self._metrics = [
             Metrics(each, self._provider) for each in (dependencies.meter_provider, self._own_meters) if each

@@ -14,17 +14,17 @@ def event(kind: str, **fields: object) -> bytes:
 
 
 def start_events(message: Message) -> bytes:
-    usage = message["usage"] | {"output_tokens": 1, "server_tool_use": None}
+    usage = message["usage"] | {"output_tokens": min(1, message["usage"]["output_tokens"]), "server_tool_use": None}
     empty: Message = message | {"content": [], "stop_reason": None, "stop_details": None, "usage": usage}
     return event("message_start", message=empty) + event("ping")
 
 
-def content_events(message: Message, *, halved: bool = False) -> bytes:
+def content_events(message: Message, delta_chars: int, *, halved: bool = False) -> bytes:
     """Every block. If `halved`, the last one breaks off in the middle and is left open."""
     events = []
     for index, block in enumerate(message["content"]):
         cut = halved and index == len(message["content"]) - 1
-        start, deltas = _split(block, cut=cut)
+        start, deltas = _split(block, delta_chars, cut=cut)
         events.append(event("content_block_start", index=index, content_block=start))
         events += [event("content_block_delta", index=index, delta=delta) for delta in deltas]
         if not cut:
@@ -39,12 +39,14 @@ def end_events(message: Message) -> bytes:
     return event("message_delta", delta=delta, usage=usage) + event("message_stop")
 
 
-def _split(block: Block, *, cut: bool) -> tuple[Block, list[Block]]:
+def _split(block: Block, size: int, *, cut: bool) -> tuple[Block, list[Block]]:
     match block["type"]:
         case "text":
-            return block | {"text": ""}, [{"type": "text_delta", "text": part} for part in _parts(block["text"], cut)]
+            return block | {"text": ""}, [
+                {"type": "text_delta", "text": part} for part in _parts(block["text"], size, cut)
+            ]
         case "tool_use" | "server_tool_use":
-            parts = ["", *_parts(json.dumps(block["input"]), cut)]
+            parts = ["", *_parts(json.dumps(block["input"]), size, cut)]
             return block | {"input": {}}, [{"type": "input_json_delta", "partial_json": part} for part in parts]
         case "thinking":
             return block | {"signature": ""}, [{"type": "signature_delta", "signature": block["signature"]}]
@@ -52,8 +54,8 @@ def _split(block: Block, *, cut: bool) -> tuple[Block, list[Block]]:
             return block, []
 
 
-def _parts(text: str, cut: bool) -> Iterator[str]:
+def _parts(text: str, size: int, cut: bool) -> Iterator[str]:
     """At least two where there is room, so that no client gets by on the first alone."""
     text = text[: len(text) // 2] if cut else text
-    size = min(DELTA_CHARS, len(text) // 2 + 1)
+    size = min(size, len(text) // 2 + 1)
     return (text[start : start + size] for start in range(0, len(text), size))

@@ -13,6 +13,8 @@ class Fault(StrEnum):
     RATE_LIMITED = auto()
     SERVER_ERROR = auto()
     OVERLOADED = auto()
+    OVERLOADED_AT_START = auto()
+    """An error event before any output, in a stream whose status was 200."""
     OVERLOADED_IN_STREAM = auto()
     """An error event half-way through a stream whose status was 200."""
     CUT_STREAM = auto()

@@ -14,6 +14,8 @@ class RateLimits:
     output_tokens: int | None = None
     burst_s: float = 60
     """How many seconds' worth may be used at once."""
+    tokens: int | None = None
+    """Input and output together, as a workspace's own limit counts them."""
 
 
 class Bucket:
@@ -36,12 +38,13 @@ class RateLimiter:
             "requests": limits.requests,
             "input-tokens": limits.input_tokens,
             "output-tokens": limits.output_tokens,
+            "tokens": limits.tokens,
         }
         self._buckets = {name: Bucket(limit, limits.burst_s) for name, limit in named.items() if limit}
 
     def admit(self, input_tokens: int) -> float:
         """Take one request's share and return 0, or take nothing and return the seconds to wait."""
-        needs = {"requests": 1, "input-tokens": input_tokens, "output-tokens": 0}
+        needs = {"requests": 1, "input-tokens": input_tokens, "output-tokens": 0, "tokens": input_tokens}
         wait_s = max((bucket.seconds_until(needs[name]) for name, bucket in self._buckets.items()), default=0)
         if not wait_s:
             for name, bucket in self._buckets.items():
@@ -49,14 +52,15 @@ class RateLimiter:
         return wait_s
 
     def count_output(self, tokens: int) -> None:
-        if bucket := self._buckets.get("output-tokens"):
-            bucket.level -= tokens
+        for name in self._buckets.keys() & {"output-tokens", "tokens"}:
+            self._buckets[name].level -= tokens
 
     def headers(self) -> dict[str, str]:
         headers = {}
         for name, bucket in self._buckets.items():
             full_at = datetime.now(UTC) + timedelta(seconds=bucket.seconds_until(bucket.capacity) + 0.999)
+            remaining = bucket.level if name == "requests" else round(bucket.level, -3)
             headers[f"anthropic-ratelimit-{name}-limit"] = str(bucket.per_minute)
-            headers[f"anthropic-ratelimit-{name}-remaining"] = str(max(0, int(bucket.level)))
+            headers[f"anthropic-ratelimit-{name}-remaining"] = str(max(0, int(remaining)))
             headers[f"anthropic-ratelimit-{name}-reset"] = f"{full_at:%Y-%m-%dT%H:%M:%SZ}"
         return headers

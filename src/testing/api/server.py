@@ -16,9 +16,9 @@ from ...lanes.models.interface import Message
 from ...lanes.spec import Role
 from ..message import write_message
 from ..prompt import Prompt
-from ..rules import InvalidRequestError, checked_prefixes
-from ..tokens import Prefix
-from .bill import RATES
+from ..rules import InvalidRequestError, check_provider, checked_prefixes
+from ..tokens import Prefix, tokens_in
+from .bill import BILLED_REFUSALS, RATES
 from .cache import PromptCache
 from .events import content_events, end_events, event, start_events
 from .faults import REJECTIONS, Fault, Rejection, choose_fault
@@ -28,6 +28,8 @@ from .threads import Threads
 
 KEY = "not-a-real-key"
 MAX_REQUEST_BYTES = 32 * 2**20
+
+_OVERLOADED = event("error", error=REJECTIONS[Fault.OVERLOADED].body["error"])
 
 
 @dataclass(slots=True)
@@ -98,11 +100,15 @@ class Server:
         if not settings.own_process:
             settings.model.requests.append(prompt)
         # The prompt is billed before the script runs, since a client that hangs up cancels this task.
-        self._bill(exchange, {"output_tokens": 0, "server_tool_use": None} | cache_use.usage)
+        prompt_usage = cache_use.usage | {"inference_geo": settings.inference_geo}
+        self._bill(exchange, {"output_tokens": 0, "server_tool_use": None} | prompt_usage)
         reply = await settings.model.reply_to(prompt)
         message = write_message(reply, prompt, prefixes, settings.bytes_per_token, full_length=settings.full_length)
-        message["usage"] |= cache_use.usage
-        self._bill(exchange, message["usage"])
+        message["usage"] |= prompt_usage
+        # The server reads the prompt again after each search, and the usage is the sum of those passes.
+        searches = (message["usage"]["server_tool_use"] or {}).get("web_search_requests", 0)
+        message["usage"]["cache_read_input_tokens"] += searches * prefixes[-1].tokens
+        self._bill_reply(exchange, message)
         self._limiter.count_output(message["usage"]["output_tokens"])
         await _pause(settings.latency_s)
         self._cache.write(cache_use)
@@ -115,6 +121,7 @@ class Server:
         except ValueError as error:
             raise InvalidRequestError(f"The request body is not valid JSON: {error}") from None
         prefixes = checked_prefixes(prompt, self._settings.bytes_per_token)
+        check_provider(prompt, self._settings.provider)
         self._attempts[prefixes[-1].fingerprint] += 1
         exchange.attempt = prompt.attempt = self._attempts[prefixes[-1].fingerprint]
         exchange.lane, exchange.role, exchange.turn = prompt.lane, prompt.role, prompt.turn
@@ -125,6 +132,18 @@ class Server:
 
     def _bill(self, exchange: Exchange, usage: Mapping[str, Any]) -> None:
         exchange.usage, exchange.cost_usd = usage, self._rates[exchange.model].cost_usd(usage)
+
+    def _bill_reply(self, exchange: Exchange, message: Message) -> None:
+        usage, content = message["usage"], message["content"]
+        if exchange.fault is Fault.OVERLOADED_IN_STREAM and content and content[-1]["type"] != "thinking":
+            unwritten = math.ceil(tokens_in(content[-1], self._settings.bytes_per_token) / 2)
+            usage = usage | {"output_tokens": usage["output_tokens"] - unwritten}
+        self._bill(exchange, usage)
+        category = (message["stop_details"] or {}).get("category")
+        refused_free = message["stop_reason"] == "refusal" and category not in BILLED_REFUSALS
+        failed_free = exchange.fault is Fault.OVERLOADED_IN_STREAM
+        if exchange.fault is Fault.OVERLOADED_AT_START or (not content and (refused_free or failed_free)):
+            exchange.cost_usd = 0
 
     def _headers(self, exchange: Exchange) -> dict[str, str]:
         return {"request-id": f"req_{exchange.number:024}"} | self._limiter.headers()
@@ -155,6 +174,9 @@ class Server:
         with suppress(ConnectionError):
             await response.prepare(request)
             await response.write(start_events(message))
+            if fault is Fault.OVERLOADED_AT_START:
+                await response.write_eof(_OVERLOADED)
+                return response
             await self._ping_for(writing_s, response)
             await self._finish_stream(request, response, message, fault)
         return response
@@ -162,7 +184,7 @@ class Server:
     async def _finish_stream(
         self, request: web.BaseRequest, response: web.StreamResponse, message: Message, fault: Fault | None
     ) -> None:
-        content = content_events(message, halved=fault is not None)
+        content = content_events(message, self._settings.delta_chars, halved=fault is not None)
         match fault:
             case None:
                 await response.write_eof(content + end_events(message))
@@ -170,7 +192,7 @@ class Server:
                 closing = event("content_block_stop", index=len(message["content"]) - 1) if content else b""
                 await response.write_eof(content + closing + end_events(message))
             case Fault.OVERLOADED_IN_STREAM:
-                await response.write_eof(content + event("error", error=REJECTIONS[Fault.OVERLOADED].body["error"]))
+                await response.write_eof(content + _OVERLOADED)
             case Fault.STALL:
                 await response.write(content)
                 await asyncio.sleep(self._settings.stall_s)
@@ -184,7 +206,7 @@ class Server:
 
     async def _ping_for(self, seconds: float, response: web.StreamResponse) -> None:
         until = time.monotonic() + seconds
-        while until - time.monotonic() > self._settings.ping_s:
+        while self._settings.provider != "bedrock" and until - time.monotonic() > self._settings.ping_s:
             await asyncio.sleep(self._settings.ping_s)
             await response.write(event("ping"))
         await _pause(until - time.monotonic())

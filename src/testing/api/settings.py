@@ -3,10 +3,12 @@
 import math
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
+from typing import Literal
 
 from ..model import ScriptedModel
 from ..tokens import BYTES_PER_TOKEN
 from .bill import Rates
+from .events import DELTA_CHARS
 from .faults import Faults
 from .limits import RateLimits
 
@@ -36,5 +38,11 @@ class Settings:
     context_tokens: int = 1_000_000
     rates: Mapping[str, Rates] = field(default_factory=dict)
     """More models, by id. An id with no rates gets a 404."""
+    provider: Literal["anthropic", "bedrock", "vertex"] = "anthropic"
+    """Whose rules apply, though the wire stays Anthropic's. Bedrock sends no pings."""
+    inference_geo: Literal["global", "us"] = "global"
+    """The workspace's default. Inference in the US costs a tenth more."""
+    delta_chars: int = DELTA_CHARS
+    """The text in one event. The hosted API sends a few tokens at a time, which is about 12."""
     own_process: bool = False
     """Keeps its CPU time out of a measurement. The script must pickle, and `model.requests` stays empty."""

@@ -79,14 +79,18 @@ class Database:
             try:
                 # Shielded, because a statement that is cut short spoils the connection for every other task.
                 with anyio.fail_after(timeout_s, shield=True):
-                    self._connection = self._connection or await psycopg.AsyncConnection.connect(
-                        self._url, autocommit=True, connect_timeout=5, fallback_application_name="laneaudit"
-                    )
+                    self._connection = self._connection or await self._connect()
                     cursor = await self._connection.execute(statement, values, binary=values is not None)
                     return await cursor.fetchall() if cursor.description is not None else []
             except BaseException:
                 await self._hang_up()
                 raise
+
+    async def _connect(self) -> psycopg.AsyncConnection:
+        # A pooler such as PgBouncer may give each statement another session, which lacks any prepared one.
+        return await psycopg.AsyncConnection.connect(
+            self._url, autocommit=True, prepare_threshold=None, connect_timeout=5, fallback_application_name="laneaudit"
+        )
 
     async def _hang_up(self) -> None:
         connection, self._connection = self._connection, None
