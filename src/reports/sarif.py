@@ -9,6 +9,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
+from ..codebase.secrets import MASK
 from ..common.visible import visible
 from ..findings import Finding, Location, Replacement, Severity
 from . import wording
@@ -155,7 +156,11 @@ def _results(report: Report, detail: _Detail) -> Iterator[Object]:
                 "duplicates": len(finding.duplicates),
             },
         }
-        yield result | {"fixes": [_fix(finding.replacements)]} if finding.replacements and detail.source else result
+        # A tool that applied a masked line would write the mask into the code.
+        exact = not any(MASK in line for part in finding.replacements for line in part.lines)
+        if finding.replacements and exact and detail.source:
+            result["fixes"] = [_fix(finding.replacements)]
+        yield result
 
 
 def _location(location: Location, detail: _Detail) -> Object:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ..codebase.secrets import MASK, mask
 from ..common.visible import visible
 from ..findings import Finding
 from ..reports import wording
@@ -51,8 +52,8 @@ def body(report: Report, inline: int, others: Sequence[Finding]) -> str:
 
 
 def _suggested(suggestion: Suggestion) -> str:
-    """Empty unless the lines can go in exactly as they are, since one click commits them."""
+    """Empty unless the lines can go in exactly as they are, since one click commits them, and hold no secret."""
     text = "\n".join(suggestion.lines)
-    if visible(text) != text or size(text) > _SUGGESTION_BYTES:
+    if MASK in text or mask(visible(text), bare_values=False) != text or size(text) > _SUGGESTION_BYTES:
         return ""
     return fence(text, "suggestion") if suggestion.lines else "```suggestion\n```"

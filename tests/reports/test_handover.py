@@ -21,6 +21,7 @@ def git(repo, *arguments):
 
 @pytest.fixture
 def checkout(service):
+    (service / "settings.py").write_text('DB_PASSWORD = "q7Zr4kVx9Lm2Tw8p"\n')
     git(service, "init", "--initial-branch=release/2")
     git(service, "add", ".")
     git(service, "commit", "--message=start")
@@ -148,3 +149,13 @@ async def test_the_planners_summary_is_the_threat_map(service):
 
     assert report.threat_map == "Anyone may order."
     assert all("Anyone may order." in (report.folder / name).read_text() for name in ("report.md", "report.html"))
+
+
+async def test_a_password_beside_a_finding_is_masked_in_the_code_around_it(make_repo):
+    repo = make_repo({"settings.py": 'DB_PASSWORD = "q7Zr4kVx9Lm2Tw8p"\nDEBUG = True\n'})
+
+    report = await run_audit(repo, ["injection"], model=ScriptedModel(reports("settings.py", 2, quote="DEBUG = True")))
+
+    findings = (report.folder / "report.html").read_text().partition('<section id="coverage"')[0]
+    assert "DB_PASSWORD" in findings
+    assert "q7Zr4kVx9Lm2Tw8p" not in findings

@@ -130,7 +130,13 @@ async def test_a_patch_within_a_hunk_becomes_one_suggested_change(pull):
 
 
 @pytest.mark.parametrize(
-    "part", [("app.py", 1, 1, ["import shlex"]), ("b.py", 28, 28, []), ("app.py", 28, 28, ["\u202e"])]
+    "part",
+    [
+        ("app.py", 1, 1, ["import shlex"]),
+        ("b.py", 28, 28, []),
+        ("app.py", 28, 28, ["    key = 'MASKED_SECRET'"]),
+        ("app.py", 28, 28, ["\u202e"]),
+    ],
 )
 async def test_a_patch_that_cannot_be_suggested_whole_and_exactly_is_not_suggested(pull, part):
     await post_review(with_patch(await audit(pull.repo, SINK), ("app.py", 29, 29, ["    pass"]), part), 7)

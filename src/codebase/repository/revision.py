@@ -65,7 +65,8 @@ def _revision(git: Git, snapshot: Snapshot) -> Revision | None:
     if not (files := git.tree(commit)):
         return None
     links = {path for path, file in files.items() if not file.regular}
-    edited = _edited(git, files, {p: s.text for p, s in snapshot.sources.items() if links.isdisjoint(lineage(p))})
+    texts = {path: source.unmasked.text for path, source in snapshot.sources.items() if links.isdisjoint(lineage(path))}
+    edited = _edited(git, files, texts)
     deleted = [
         path
         for path in files.keys() - snapshot.sources.keys()

@@ -35,6 +35,7 @@ def page(report: Report, folder: Path, turns: Mapping[str, Sequence[Turn]]) -> s
     html = _template().render(
         report=report,
         everything=everything,
+        reporting_lanes=sorted({lane for finding in everything for lane in finding.lanes}),
         anchor=_Anchors(everything),
         sources=Sources(excerpts, everything),
         links=Permalinks(report.revision),

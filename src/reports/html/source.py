@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain, takewhile
 from pathlib import PurePosixPath
 from textwrap import dedent
@@ -77,7 +77,7 @@ class Sources:
         lines = dedent(visible("\n".join([*before, *quote, *after]))).split("\n")
         # Apart, since the lines before may begin inside a string and would then miscolour the rest.
         parts = lines[: len(before)], lines[len(before) :]
-        coloured = [line for part in parts if part for line in _highlighted(location.path, part)]
+        coloured = [line for part in parts if part for line in _highlighted(location.path, tuple(part))]
         return [
             SourceLine(number, line, max(0, start - number, number - end))
             for number, line in enumerate(coloured, start - len(before))
@@ -91,7 +91,8 @@ class Sources:
         return lines
 
 
-def _highlighted(path: str, lines: list[str]) -> list[Markup]:
+@lru_cache(maxsize=16)  # Merged duplicates mostly quote the same lines.
+def _highlighted(path: str, lines: tuple[str, ...]) -> list[Markup]:
     language = _LANGUAGES.get(PurePosixPath(path).suffix.lower(), "text")
     html = highlight("".join(f"{line}\n" for line in lines), _lexer(language), _formatter())
     html = _PUNCTUATION.sub(r"\g<0><wbr>", html)
