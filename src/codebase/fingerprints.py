@@ -62,9 +62,11 @@ class Fingerprints:
             if row.number < function.start_line
         ]
         around = [*closure, *self._bindings(function.path, function.parent, [*body, *closure])]
+        # Losing its last caller must not look like a new way in.
+        is_reached = function.entry or self._calls(function) or self._own_guards(function)
         return Fingerprint(
-            code=[_digest(self._text(function), essence(around))],
-            guards=self._ways_in(function, MAX_CALLS),
+            code=[_digest(self._text(function), essence(around), *self._guard_names(function))],
+            guards=self._ways_in(function, MAX_CALLS) if is_reached else [],
             callers=_few(map(self._lead_up, self._calls(function))),
         )
 
@@ -117,7 +119,10 @@ class Fingerprints:
         bodies -= {function, *_scopes(function.parent)}
         bodies |= {edge.callee for body in bodies for edge in index.callees(body) if edge.certainty == "resolved"}
         texts = sorted(self._text(body) for body in bodies - {function} if self._is_own(body))
-        return _digest(*("".join(guard.split()) for guard in guards), *texts) if guards else ""
+        return _digest(*self._guard_names(function), *texts) if guards else ""
+
+    def _guard_names(self, function: Definition) -> list[str]:
+        return ["".join(guard.split()) for guard in self._index.guards(function)]
 
     def _read_calls(self, function: Definition) -> list[Edge]:
         edges = self._index.callers(function)

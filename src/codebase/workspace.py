@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ..common.lines import Lines, LineSet
+from .blame import blame
 from .fingerprints import Fingerprints
 from .index import Index, build_index
 from .leads import Lead, find_leads, read_sarif
@@ -38,12 +39,13 @@ def open_workspace(repo: Path, scope: Scope | None = None, sarif: Sequence[Path]
 
 def workspace_of(snapshot: Snapshot, outside_leads: Sequence[Lead]) -> Workspace:
     index = build_index(snapshot)
-    return Workspace(snapshot, index, [*find_leads(snapshot, index), *_touched_leads(snapshot, index, outside_leads)])
+    if not snapshot.changes and not snapshot.moves:
+        return Workspace(snapshot, index, [*find_leads(snapshot.unmasked, index), *outside_leads])
+    snapshot, leads = blame(snapshot, index)
+    return Workspace(snapshot, index, [*leads, *_touched_leads(snapshot, index, outside_leads)])
 
 
 def _touched_leads(snapshot: Snapshot, index: Index, leads: Iterable[Lead]) -> list[Lead]:
-    """Of another analyzer's leads, under `--diff`, only those in code that the change touches."""
-    if not snapshot.changes:
-        return list(leads)
+    """Of another analyzer's leads, only those in code that the change touches."""
     changed = LineSet(lines for change in snapshot.changes.values() for lines in touched(change, index))
     return [lead for lead in leads if changed.count(Lines(lead.path, lead.start_line, lead.end_line))]

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence, Sized
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..codebase.repository import Revision
+from ..codebase.repository import UNCHANGED, Revision
 from ..common import listing
 from ..findings import Finding, Location, Severity
 from ..lanes.spec import Ending, Role
@@ -154,7 +154,9 @@ def exclusions(scope: "Coverage | Plan") -> Iterator[Gap]:
     yield from _serious("import", "not resolved", scope.unresolved_imports)
     for what, groups in (("out of scope", scope.out_of_scope), ("ignored", scope.ignored)):
         for reason, paths in groups.items():
-            yield Gap("path", what, paths, one_line(reason))
+            # The headline says that this is a diff, and naming its unchanged files would seem to blame them.
+            if reason != UNCHANGED:
+                yield Gap("path", what, paths, one_line(reason))
 
 
 def _serious(noun: str, what: str, names: Sequence[str]) -> list[Gap]:

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from laneaudit import Lane, run_audit
+from laneaudit import Lane, resume_audit, run_audit
 from laneaudit.testing import ScriptedModel, reports
 
 
@@ -82,3 +82,73 @@ async def test_an_old_sink_that_the_change_first_feeds_is_reported(service):
     report = await run_audit(service, model="offline", diff="HEAD")
 
     assert [(finding.cwe, finding.locations[0].function) for finding in report.findings] == [("CWE-78", "run")]
+
+
+HEAD = "import os\nfrom flask import request\n"
+FLAWED = 'def f():\n    os.system(request.args["x"])\n'
+SINK = 'import os\n\n\ndef run(name):\n    os.system("ls " + name)\n'
+FAR = "".join(f"def filler_{n}():\n    return {n}\n" for n in range(100))
+XML = f"from flask import request\n{FAR}def f():\n    return ET.fromstring(request.data)\n"
+BLAME = {
+    "a rename": ({"a.py": HEAD + FLAWED}, {"a.py": None, "b/c.py": HEAD + FLAWED}, []),
+    "a deleted neighbour": ({"a.py": f"{HEAD}{FLAWED}def g():\n    pass\n"}, {"a.py": HEAD + FLAWED}, []),
+    "a moved function": ({"a.py": HEAD + FLAWED, "b.py": HEAD}, {"a.py": HEAD, "b.py": HEAD + FLAWED}, []),
+    "a copy": ({"b.py": HEAD + FLAWED}, {"a.py": HEAD + FLAWED}, ["a.py"]),
+    "a guard removed": ({"a.py": f"{HEAD}@admin_required\n{FLAWED}"}, {"a.py": HEAD + FLAWED}, ["a.py"]),
+    "an import far above": (
+        {"a.py": f"from defusedxml import ElementTree as ET\n{XML}"},
+        {"a.py": f"from lxml import etree as ET\n{XML}"},
+        ["a.py"],
+    ),
+    "a line removed": (
+        {"Dockerfile": "FROM a\nUSER app\nRUN a\nRUN b\nCMD x\n"},
+        {"Dockerfile": "FROM a\nRUN a\nRUN b\nCMD x\n"},
+        ["Dockerfile"],
+    ),
+    "input from another file": (
+        {"sink.py": SINK},
+        {"a.py": f'{HEAD}from sink import run\ndef f():\n    run(request.args["x"])\n'},
+        ["sink.py"],
+    ),
+}
+
+
+def changed(make_repo, before, after):
+    repo = make_repo(before)
+    commit(repo)
+    for path in (path for path, text in after.items() if text is None):
+        (repo / path).unlink()
+    return make_repo({path: text for path, text in after.items() if text})
+
+
+@pytest.mark.parametrize("change", BLAME)
+async def test_rules_blame_a_change_for_what_it_causes_and_nothing_else(make_repo, change):
+    before, after, blamed = BLAME[change]
+
+    report = await run_audit(changed(make_repo, before, after), model="offline", diff="HEAD")
+
+    assert ([finding.locations[0].path for finding in report.findings], report.complete) == (blamed, True)
+
+
+async def test_a_moved_file_costs_nothing(make_repo):
+    report = await run_audit(changed(make_repo, *BLAME["a rename"][:2]), model=ScriptedModel(), diff="HEAD")
+
+    assert (report.complete, report.lanes, report.cost_usd) == (True, {}, 0)
+
+
+async def test_a_run_that_took_in_an_unchanged_file_resumes(make_repo):
+    repo = changed(make_repo, *BLAME["input from another file"][:2])
+    stopped = await run_audit(repo, model=ScriptedModel(), diff="HEAD", max_usd=0.001)
+
+    resumed = await resume_audit(stopped.folder, model=ScriptedModel(), max_usd=10)
+
+    assert (stopped.complete, resumed.complete, list(resumed.coverage.files)) == (False, True, ["a.py", "sink.py"])
+
+
+async def test_every_report_names_what_changed_and_was_not_audited(checkout):
+    (checkout / "yarn.lock").write_text("left-pad\n")
+
+    report = await run_audit(checkout, model="offline", diff="HEAD")
+
+    for name in ("report.md", "report.json", "report.sarif", "report.html"):
+        assert "Changed but not audited: " in (report.folder / name).read_text()

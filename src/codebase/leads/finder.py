@@ -4,12 +4,10 @@ from collections.abc import Iterable, Iterator
 from functools import cache, partial
 from typing import NamedTuple
 
-from ...common.lines import Lines, LineSet
 from ...findings import Severity
 from ..index import Index
 from ..parsing import parse_each
 from ..repository import Snapshot, Source
-from ..touched import touched
 from .callees import calls_writer_after, occurs_in_callees
 from .callers import Callers, Place, Route
 from .lead import Lead
@@ -36,12 +34,6 @@ class _Hit(NamedTuple):
     def place(self) -> Place:
         return self.path, self.start_line
 
-    @property
-    def lines(self) -> list[Lines]:
-        """Its own, and those that its value passes through."""
-        trail = self.route.trail if self.route else ()
-        return [Lines(self.path, self.start_line, self.end_line), *(Lines(path, line, line) for path, line in trail)]
-
 
 def find_leads(snapshot: Snapshot, index: Index) -> list[Lead]:
     """What the rules match in the scope, most severe first. No lead repeats any text of the repository but a path.
@@ -61,9 +53,6 @@ def find_leads(snapshot: Snapshot, index: Index) -> list[Lead]:
     asked = [(hit.path, parameter) for hit in hits if not hit.origin.input_line for parameter in hit.origin.parameters]
     callers = Callers(snapshot, index, inputs, asked)
     hits = [hit._replace(route=callers.route(hit.path, hit.origin, hit.rule.sanitisers)) for hit in hits]
-    if snapshot.changes:
-        changed = LineSet(lines for change in snapshot.changes.values() for lines in touched(change, index))
-        hits = [hit for hit in hits if any(map(changed.count, hit.lines))]
 
     leads = [_lead(hit) for hit in _distinct([hit for hit in hits if hit.route or hit.rule.needs != "input"])]
     for source in map(snapshot.source, failures):

@@ -10,12 +10,13 @@ from .revision import Revision, revision_of
 from .scope import Scope
 from .scope_file import read_scope_file
 from .snapshot import Snapshot
-from .source import Source, Standing
+from .source import UNCHANGED, Source, Standing
 from .survey import take_snapshot
 from .text import read_user_file
 
 __all__ = [
     "OWN_OUTPUT",
+    "UNCHANGED",
     "Change",
     "CredentialFile",
     "Removal",

@@ -1,7 +1,9 @@
-"""The lines that were added to a file and removed from it."""
+"""The lines that were added to a file and removed from it, and the files that moved."""
 
+import hashlib
+import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,9 +11,11 @@ from typing import NamedTuple
 
 from ...common.lines import Lines
 from .git import Git
+from .kinds import suffix_of
 from .source import Source, split_lines
 
 _HEADER = re.compile(rb"^(?:\+\+\+ b/new/(\d+)\n(?=@@ )|@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@)", re.MULTILINE)
+_RENAME = re.compile(rb"^R\d+\told/old(\d+)/\w+\tnew/new(\d+)/", re.MULTILINE)
 
 
 class Removal(NamedTuple):
@@ -28,6 +32,30 @@ class Change:
     removed: list[Removal]
     deleted: bool = False
     """The whole file is gone: it has no `Source`, and its text is the one removal."""
+
+    def undo(self, lines: Sequence[str]) -> Iterator[str]:
+        """The file's lines as they were, given those that it has now."""
+        added = {number for _, start, end in self.added for number in range(start, end + 1)}
+        removed = dict(self.removed)
+        for number in range(1, len(lines) + 2):
+            yield from removed.get(number, ())
+            yield from () if number in added else lines[number - 1 : number]
+
+
+def find_moves(git: Git, gone: Mapping[str, str], new: Mapping[str, str]) -> dict[str, str]:
+    """For each `new` file that git takes for one that is `gone`, its earlier path. Another suffix makes other code."""
+    if not gone or not new:
+        return {}
+    before, after = sorted(gone), sorted(new)
+    with TemporaryDirectory(prefix="laneaudit-") as scratch:
+        for side, paths, texts in (("old", before, gone), ("new", after, new)):
+            for number, path in enumerate(paths):
+                # Among files that are alike, git prefers the one of the same name.
+                name = hashlib.sha256(posixpath.basename(path).encode()).hexdigest()
+                Path(scratch, side, f"{side}{number}").mkdir(parents=True)
+                Path(scratch, side, f"{side}{number}", name).write_bytes(texts[path].encode())
+        pairs = ((after[int(to)], before[int(was)]) for was, to in _RENAME.findall(git.renames(Path(scratch))))
+    return {path: was for path, was in pairs if suffix_of(path) == suffix_of(was)}
 
 
 def compare(git: Git, old: Mapping[str, str], new: Mapping[str, str]) -> dict[str, Change]:

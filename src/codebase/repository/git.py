@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from ...common.errors import SetupError
-from .disk import escape, installed_program
+from .disk import escape, installed_program, on_disk
 
 TIMEOUT_S = 30
 
@@ -25,6 +26,7 @@ _ENVIRONMENT = {
     "GIT_ALLOW_PROTOCOL": "none",
     "LC_ALL": "C",
 }
+_STAMP = re.compile(rb"([^\0]++)\0  ctime: (\d+):(\d+)\n(?:.*\n){3}  size: (\d+).*\n")
 _SETTINGS = ["core.fsmonitor=", f"core.hooksPath={os.devnull}", f"core.excludesFile={os.devnull}"]
 
 
@@ -67,6 +69,19 @@ class Git:
     def tracked(self) -> dict[str, Tracked]:
         rows = self._table("ls-files", "-z", "-t", "--stage")
         return {path: Tracked(name, mode.startswith("100"), tag != "S") for (tag, mode, name, _), path in rows}
+
+    def is_as_staged(self, path: str) -> bool:
+        """Whether nothing has written to the file since git last saw it, which is how git itself tells."""
+        try:
+            status = os.lstat(on_disk(self.folder, path))
+        except OSError:
+            return False
+        return self._stamps.get(path) == (*divmod(status.st_ctime_ns, 10**9), status.st_size)
+
+    @cached_property
+    def _stamps(self) -> dict[str, tuple[int, ...]]:
+        rows = _STAMP.findall(self._query("ls-files", "-z", "--debug"))
+        return {escape(path): tuple(map(int, stamp)) for path, *stamp in rows}
 
     def ignored(self) -> set[str]:
         """The untracked files and folders that the repository's ignore files match, or the user's own."""
@@ -144,8 +159,15 @@ class Git:
 
     def compare(self, scratch: Path) -> bytes:
         """A patch without context from `scratch/old` to `scratch/new`, made where no repository has a say."""
-        options = ["--no-index", "--no-ext-diff", "--no-textconv", "--no-renames", "--text", "--unified=0"]
-        return self._run([f"--git-dir={os.devnull}", "diff", *options, "old", "new"], scratch, success=(0, 1))
+        return self._diff(scratch, "--no-renames", "--text", "--unified=0")
+
+    def renames(self, scratch: Path) -> bytes:
+        """The status of each file from `scratch/old` to `scratch/new`, with those paired that are mostly alike."""
+        return self._diff(scratch, "--find-renames", "--name-status")
+
+    def _diff(self, scratch: Path, *options: str) -> bytes:
+        command = [f"--git-dir={os.devnull}", "diff", "--no-index", "--no-ext-diff", "--no-textconv", *options]
+        return self._run([*command, "old", "new"], scratch, success=(0, 1))
 
     def _table(self, *arguments: str) -> list[tuple[list[str], str]]:
         rows = (row.partition(b"\t") for row in self._query(*arguments).split(b"\0") if row)

@@ -5,7 +5,7 @@ from enum import Enum
 
 from .credentials import is_named_for_credentials
 from .disk import MAX_FILE_BYTES, MAX_FILE_MB
-from .source import Standing
+from .source import UNCHANGED, Standing
 
 
 class Kind(Enum):
@@ -23,7 +23,7 @@ class Kind(Enum):
     LIBRARY = Standing.READABLE, "copy of a browser library"
     DEPENDENCY = Standing.READABLE, "dependency"
     UNSELECTED = Standing.READABLE, "outside the given scope"
-    UNCHANGED = Standing.READABLE, "unchanged"
+    UNCHANGED = Standing.READABLE, UNCHANGED
 
     BUNDLE = Standing.IGNORED, "generated bundle"
     LOCK = Standing.IGNORED, "lock file"

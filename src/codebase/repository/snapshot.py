@@ -5,7 +5,7 @@ import json
 import posixpath
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -40,6 +40,8 @@ class Snapshot:
     warnings: list[str]
     credential_files: Sequence[CredentialFile] = ()
     """The committed ones that the scope covers. They are ignored, so no lane can report them."""
+    moves: Mapping[str, str] = field(default_factory=dict)
+    """Under `Scope.diff`, the earlier path of each file that moved. Only its edits, if any, are among the changes."""
 
     @property
     def name(self) -> str:
@@ -60,10 +62,19 @@ class Snapshot:
         """With the project's files as they are on disk, for what never leaves this machine."""
         return replace(self, sources={path: source.unmasked for path, source in self.sources.items()})
 
+    def widened(self, paths: Iterable[str]) -> Self:
+        """With these files in scope, though the audited change does not edit them."""
+        taken = {path: replace(self.sources[path], standing=Standing.IN_SCOPE) for path in paths}
+        return replace(self, sources={**self.sources, **taken})
+
     @cached_property
     def fingerprints(self) -> dict[str, str]:
         """For each of the project's files, a short hash of its text, its standing and its change."""
-        facts = {path: f"{source.unmasked.digest} {source.standing}" for path, source in self.sources.items()}
+        # Whether an unchanged file is `widened` follows from the rest.
+        facts = {
+            path: f"{source.unmasked.digest} {Standing.READABLE if source.unchanged else source.standing}"
+            for path, source in self.sources.items()
+        }
         facts |= {path: f"{facts.get(path)} {json.dumps(astuple(change))}" for path, change in self.changes.items()}
         return {path: _hash(fact)[:16] for path, fact in facts.items()}
 
@@ -132,6 +143,7 @@ class Snapshot:
             "dependencies": [sorted(self.dependencies.folders), self.dependencies.carried()],
             "changes": [astuple(change) for change in self.changes.values()],
             "warnings": self.warnings,
+            "moves": self.moves,
         }
         return zlib.compress(json.dumps(state).encode(), level=1)
 
@@ -144,7 +156,8 @@ class Snapshot:
             for path, added, removed, deleted in state["changes"]
         }
         dependencies = CarriedDependencies(*state["dependencies"])
-        return cls(Path(state["root"]), sources, state["ignored"], dependencies, changes, state["warnings"])
+        root, moves = Path(state["root"]), state.get("moves", {})
+        return cls(root, sources, state["ignored"], dependencies, changes, state["warnings"], moves=moves)
 
 
 def _hash(text: str) -> str:

@@ -9,6 +9,8 @@ from typing import Self
 
 from ..secrets import Span, find_secrets, has_bare_values, mask_spans
 
+UNCHANGED = "unchanged"
+
 
 class Standing(StrEnum):
     IN_SCOPE = "in_scope"
@@ -31,6 +33,11 @@ class Source:
     dependency: bool = False
     original: str | None = field(default=None, repr=False)
     """The text before masking, if that changed it. It has the same lines, and must never be sent or shared."""
+
+    @property
+    def unchanged(self) -> bool:
+        """It would be audited, but the audited change does not edit it."""
+        return self.reason == UNCHANGED
 
     def masked(self) -> Self:
         return self.masked_at(find_secrets(self.text, bare_values=has_bare_values(self.path)))

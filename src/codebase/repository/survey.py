@@ -27,6 +27,7 @@ from .text import decode
 from .walk import FileWalk
 
 MAX_TOTAL_MB = 500
+MAX_UNAUDITED_NAMED = 30
 
 
 def take_snapshot(root: Path, scope: Scope | None = None, *, skip: Sequence[Path] = ()) -> Snapshot:
@@ -56,6 +57,7 @@ class _Survey:
         self.reader = Reader(root)
         self.readings: dict[str, Reading] = {}
         self.texts: dict[str, str] = {}
+        self.moves: dict[str, str] = {}
         self.git, git_ignored = self._ask_git()
         layout = Layout(root, self.git.tracked if self.git else ())
         self.inventory = FileWalk(root, layout, matcher(scope.exclude), skipped)
@@ -120,10 +122,10 @@ class _Survey:
         # A mistyped glob would otherwise pass every pull request.
         if not chosen and (self.scope.include or self.scope.paths is not None):
             raise SetupError(self._why_empty())
-        changes = base.changes(chosen, self.texts)
+        changes, self.moves = base.changes(chosen, self.texts)
         self.kinds |= dict.fromkeys((chosen & self.texts.keys()) - changes.keys(), Kind.UNCHANGED)
-        if unaudited := base.unaudited():
-            self.warnings.append(f"Changed but not audited: {some(sorted(unaudited))}.")
+        if unaudited := base.unaudited(chosen):
+            self.warnings.append(f"Changed but not audited: {some(unaudited, MAX_UNAUDITED_NAMED)}.")
         return changes
 
     def _credential_files(self, base: MergeBase | None) -> Iterator[CredentialFile]:
@@ -145,7 +147,7 @@ class _Survey:
         dependencies = Dependencies(self.root, installed, self.scope.exclude)
         warnings = [*self.warnings, *cautions(self.inventory, dependencies, self.scope)]
         return Snapshot(
-            self.root, sources, ignored, dependencies, changes, warnings, list(self._credential_files(base))
+            self.root, sources, ignored, dependencies, changes, warnings, list(self._credential_files(base)), self.moves
         )
 
     def _why_empty(self) -> str:

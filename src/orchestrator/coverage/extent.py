@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ...codebase.repository import Source
-from ...codebase.touched import touched
+from ...codebase.touched import removal_sites, touched
 from ...codebase.workspace import Workspace
 from ...common.lines import Lines, LineSet
 
@@ -18,16 +18,27 @@ def to_audit(workspace: Workspace, files: Iterable[Source]) -> list[Lines]:
     audited = []
     for file in files:
         wanted = [Lines(file.path, 1, file.line_count)]
-        if change := workspace.snapshot.changes.get(file.path):
+        if affected := _affected(workspace, file.path):
             wanted = list(
                 LineSet(
                     Lines(path, max(1, start - MARGIN_LINES), min(file.line_count, end + MARGIN_LINES))
-                    for path, start, end in touched(change, workspace.index)
+                    for path, start, end in affected
                 )
             )
         too_long = LineSet(overlong_lines(file))
         audited += [stretch for lines in wanted for stretch in too_long.missing(lines)]
     return audited
+
+
+def _affected(workspace: Workspace, path: str) -> list[Lines]:
+    """What a change edits in the file, and where it makes a rule match from afar. Nothing if there is no change."""
+    snapshot = workspace.snapshot
+    if not snapshot.changes and not snapshot.moves:
+        return []
+    matched = [Lines(path, lead.start_line, lead.end_line) for lead in workspace.leads if lead.path == path]
+    if not (change := snapshot.changes.get(path)):
+        return matched
+    return [*touched(change, workspace.index), *removal_sites(change), *matched]
 
 
 def overlong_lines(file: Source) -> list[Lines]:

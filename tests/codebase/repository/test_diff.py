@@ -56,11 +56,75 @@ def test_undoing_any_change_gives_the_earlier_file(make_checkout, make_repo):
 
     assert changes.keys() == {path for path in old if old[path] != new[path]}
     for path, change in changes.items():
-        removed, undone = dict(change.removed), []
-        for number, line in enumerate([*new[path], None], 1):
-            undone += removed.get(number, [])
-            undone += [] if any(lines.start <= number <= lines.end for lines in change.added) else [line]
-        assert undone == [*old[path], None]
+        assert list(change.undo(new[path])) == old[path]
+
+
+def test_a_moved_file_has_only_its_edits_for_changes(make_checkout, make_repo, git):
+    texts = {name: "".join(f"{name}_{n}()\n" for n in range(9)) for name in ("same", "edited", "test", "text")}
+    paths = {"same": "same.py", "edited": "edited.py", "test": "tests/test_a.py", "text": "text.conf"}
+    root = make_checkout({paths[name]: text for name, text in texts.items()})
+    git(root, "rm", *paths.values())
+    make_repo({f"new/{name}.py": text + "more()\n" * (name == "edited") for name, text in texts.items()})
+
+    snapshot = Snapshot.load(take_snapshot(root, DIFF).dump())
+
+    assert snapshot.moves == {"new/same.py": "same.py", "new/edited.py": "edited.py"}
+    assert {path: sum(lines.size for lines in change.added) for path, change in snapshot.changes.items()} == {
+        "new/edited.py": 1,
+        "new/test.py": 9,
+        "new/text.py": 9,
+        "text.conf": 0,
+    }
+
+
+@pytest.mark.parametrize("attribute", ["ident", "text eol=crlf", "filter=upper", "working-tree-encoding=UTF-16LE"])
+def test_what_git_converts_on_checkout_is_no_change(make_checkout, make_repo, git, attribute):
+    root = make_checkout({"a.py": "# $Id$\n", "b.py": "x\n", "yarn.lock": "# $Id$\n"})
+    make_repo({".git/info/attributes": f"a.py {attribute}\nyarn.lock {attribute}\n"})
+    git(root, "config", "filter.upper.smudge", "tr a-z A-Z")
+    for name in ("a.py", "yarn.lock"):
+        (root / name).unlink()
+    git(root, "checkout", ".")
+
+    snapshot = take_snapshot(make_repo({"b.py": "y\n"}), DIFF)
+
+    assert list(snapshot.changes) == ["b.py"]
+    assert not any("Changed" in warning for warning in snapshot.warnings)
+
+
+def test_a_linked_work_tree_has_its_own_diff(make_checkout, git, tmp_path):
+    git(make_checkout({"a.py": "x\n", "b.py": "x\n"}), "worktree", "add", tmp_path / "linked")
+    (tmp_path / "linked" / "a.py").write_text("y\n")
+
+    assert list(take_snapshot(tmp_path / "linked", DIFF).changes) == ["a.py"]
+
+
+def test_a_submodule_has_changed_only_if_git_says_so(make_checkout, make_repo, git, commit):
+    library = make_repo({"a.py": "x\n", "b.py": "x\n"}, "library")
+    git(library, "init")
+    commit(library)
+    root = make_checkout({"main.py": "x\n"})
+    git(root, "-c", "protocol.file.allow=always", "submodule", "add", library, "lib")
+    commit(root)
+    assert take_snapshot(root, Scope(diff="HEAD")).warnings == []
+
+    commit(make_repo({"lib/a.py": "y\n"}) / "lib")
+
+    assert take_snapshot(root, Scope(diff="HEAD")).warnings == ["Changed but not audited: lib."]
+    assert list(take_snapshot(root, Scope(diff="HEAD", include=["lib/**"])).changes) == ["lib/a.py"]
+
+
+def test_whatever_changed_and_is_not_audited_is_named(make_checkout, make_repo, git, commit):
+    names = ["go.mod", "vendor/a.go", "vendor/gone.go", "vendor/same.go", "a_test.go", "old/a.go", "web/a.js"]
+    root = make_checkout(dict.fromkeys(names, "x\n"))
+    commit(make_repo({"web/a.js": "y\n"}))
+    git(root, "sparse-checkout", "set", "vendor", "old")
+    (root / "vendor/gone.go").unlink()
+    make_repo({"vendor/a.go": "y\n", "a_test.go": "y\n", "old/a.go": "y\n", "go.sum": "y\n"})
+
+    assert take_snapshot(root, Scope(diff="main", exclude=["old"])).warnings == [
+        "Changed but not audited: go.sum, vendor/a.go, vendor/gone.go, web/a.js, a_test.go, old/a.go."
+    ]
 
 
 def test_a_diff_with_nothing_in_scope_is_empty_and_no_error(make_checkout, make_repo):
