@@ -20,6 +20,7 @@ CREDENTIAL_FILES = {
     "account.json": json.dumps({"privateKey": KEY}),
     "k8s/db.yaml": f"apiVersion: v1\nkind: Secret\ndata:\n  url: {VALUE}\n",
     "admin.conf": f"kind: Config\nusers:\n- user:\n    client-key-data: {VALUE}\n",
+    "app/secrets.py": f'# Live\nDB = "{VALUE}"\n',
     "secrets/db": VALUE,
     "deploy_key": KEY,
 }

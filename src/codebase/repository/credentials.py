@@ -38,7 +38,8 @@ _LIKELY_NAME = _pattern(r"""
     | \.?(credentials|creds|secrets?|passwords?|tokens?|api[_-]?keys?|private[_-]?keys?|mnemonic)
         (\.(json|toml|ya?ml|ini|cfg|conf|properties|txt))?
     | [\w.-]*[._-](password|secret|token|api[_-]?key)(\.txt)?
-    | .*\.postman_environment\.json
+    | .*\.(postman_environment|env|secret|keys?)\.(json|ya?ml|txt) | keys?\.(json|txt) | cookies\.txt | env | shadow | \.pwd?
+    | ([\w-]*[_-])?(secret[_-]?key|vault[_-]?pass(word)?)(\.txt)?
 """)
 _LIKELY_FOLDER = _pattern(r"(^|/)(secrets|credentials)/[\w-]+(\.txt)?$")
 _BACKUP = _pattern(r"(\.(bak|backup|old|orig|save|example|sample|dist|template|\d+)|~)+$")
@@ -63,6 +64,8 @@ _OTHER_STORE = re.compile(
     r"^kind: Secret$|^ +client-key-data: \S|\A\[[\w -]+\]\n(?:.*\n){0,4}aws_secret_access_key *=|^PrivateKey = \S{43}=",
     re.MULTILINE,
 )
+_VALUES_MODULE = re.compile(r"(?i)(^|/|_)(secrets?|credentials|creds)\.(py|rb|h|sh)$")
+_ONLY_VALUES = re.compile(r"""(?:[ \t]*+(?:(?:export )?\w+ ?= ?(?:"[^"`\n(#]*"|'[^'\n]*')|\#(?!include).*)?\n?)++""")
 _MAX_STORE_CHARS = 20_000
 
 _STORED_VALUE = re.compile(
@@ -104,6 +107,8 @@ def is_credential_store(path: str, text: str, *, code: bool) -> bool:
     """Whether it holds credentials and little else. A key among code or other settings is masked instead."""
     if _KEY_FILE.match(text, 0, 4000) and (not code or text.startswith("-----")):
         return True
+    if code and _VALUES_MODULE.search(path):
+        return bool(_ONLY_VALUES.fullmatch(text, 0, _MAX_STORE_CHARS)) and len(text) <= _MAX_STORE_CHARS
     if code or _HOLDS_LOGIC.search(text, 0, _MAX_STORE_CHARS):
         return False
     if may_be_named_for_credentials(path):

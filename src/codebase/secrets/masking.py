@@ -76,10 +76,17 @@ def is_secret(found: Candidate) -> bool:
         return "EXAMPLE" not in value and not (value.islower() and _WORDS.fullmatch(value[:200]))
     if found.sign is Sign.PLACE:
         return not re.fullmatch(r"(?i)pass(word)?|pwd?|secret|x+", value)
-    if len(value) < 6 or not value.isascii() or re.search(r"\s", value):
+    if found.sign is Sign.ANY_KEY or re.search(r"\s", value):
+        # With spaces it is a message or a statement, unless one of its first words is random.
+        return any(_is_random(word) and len(re.findall(r"\d", word)) > 1 for word in value.split()[:4])
+    if len(value) < 6 or not value.isascii():
         return False
-    random = len(value) >= 12 and len(_CHANGE_OF_CLASS.findall(value)) >= len(value) / 5
-    return random or bool(_ONE_WORD.fullmatch(value[:200])) or not _WORDS.fullmatch(value[:200])
+    return _is_random(value) or bool(_ONE_WORD.fullmatch(value[:200])) or not _WORDS.fullmatch(value[:200])
+
+
+def _is_random(word: str) -> bool:
+    changes = len(_CHANGE_OF_CLASS.findall(word))
+    return len(word) >= 12 and changes >= len(word) / (4 if word.isalpha() else 5)
 
 
 def mask_spans(text: str, secrets: Sequence[Span | Candidate]) -> str:

@@ -20,6 +20,8 @@ class Sign(Enum):
     """It stands where only a credential can, as in a URL."""
     NAME = auto()
     """It is a string that is given to, or compared with, a name such as `password`."""
+    ANY_KEY = auto()
+    """It is a long value of some `key`, which is as often a map's as a cipher's."""
     SETTING = auto()
     """The same without quotes, which only a settings file or a shell script allows."""
 
@@ -59,7 +61,7 @@ _KEY_BLOCK = (
 )
 
 _NAME = (
-    r"(?i:passw(?:or)?d|passphrase|(?:\b|_)(?:pass|pwd?)|secret|token|credentials?|(?:\b|_)salt|_auth"
+    r"(?i:passw(?:or)?d|passphrase|(?:\b|_)(?:pass|pwd?|psk)|secret|token|credentials?|(?:\b|_)salt|_auth"
     r"|(?:api|priv(?:ate)?|access|signing|encryption|auth|jwt|aes|master|admin|app|hmac|session|account|licen[cs]e"
     r"|client|deployer|secret|service|shared)[_.-]?key(?:[_-]?base)?)(?i:[_-]?(?:\d|prod|dev|live|value|hex|b64))?"
 )
@@ -73,20 +75,26 @@ _OWN = {
     Sign.KEY_BLOCK: [_KEY_BLOCK],
     Sign.PLACE: [
         r"""://[^\s"'`:/@]*:([^\s"'`/]+)@[\w\[$]""",
+        r"""(?:\bmysql\w* [^\n|;]*-p|\bsshpass -p ?|\bcurl [^\n|;]*(?:-u|--user) ["']?[\w.@-]+:)["']?([^\s"']+)""",
         r"(?i:identified by|(?:with|encrypted|login) password) '([^'\n]+)'",
         r"""(?i:mnemonic|seed_?phrase)\w*["']? *[:=]\s*["']?((?:[a-z]{3,8} ){11,}[a-z]{3,8})""",
     ],
     Sign.NAME: [
         rf"{_NAME}{_GIVEN}\s*(?:\[\]byte\()?{_STRING}",
         rf"""{_NAME}["'] +value={_STRING}""",
+        rf"""(?:#define +\w*{_NAME}|{_NAME}") +{_STRING}""",
         rf"{_NAME}>([^<\s]+)</",
         rf"""(?:["';?&]|; |--)[\w-]*{_NAME}=([^\s"'`;&]+)""",
+    ],
+    Sign.ANY_KEY: [
+        rf"""(?i:key)(?:["']?\]?[ \t]*{_OPERATOR}|["'],)\s*b?["']([\w+/=-]{{12,}})["']""",
+        r"(?m)^(?:export +)?[A-Z_]*KEY ?[:=] ?([A-Za-z0-9+/=-]{12,})$",
     ],
     Sign.SETTING: [
         rf"(?m){_NAME}[ \t]*[:=][ \t]*{_BARE}(?:[ \t]*$|[ \t]+[#\\])",
         rf"{_NAME}={_BARE}",
         rf"""{_NAME}["']?\n[ \t]*value: *["']?{_BARE}""",
-        rf"""(?m)^[ \t]*(?:ENV +\w*{_NAME}|requirepass|masterauth) +["']?{_BARE}""",
+        rf"""(?m)^[ \t]*(?:(?:Set)?E[Nn][Vv] +\w*{_NAME}|requirepass|masterauth) +["']?{_BARE}""",
     ],
 }
 
