@@ -157,4 +157,5 @@ def _read_report(file: Path) -> Report:
         raise SetupError(f"{file} is not a laneaudit report. {explain(error)}") from None
     if report.format_version > FORMAT_VERSION:
         raise SetupError(f"{file} has format {report.format_version}, which needs a newer laneaudit.")
-    return report
+    # Release 0.1.0 masked nothing.
+    return Redactor([*report.findings, *report.rejected, *report.suppressed])(report)

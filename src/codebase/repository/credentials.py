@@ -38,8 +38,8 @@ _LIKELY_NAME = _pattern(r"""
     | \.?(credentials|creds|secrets?|passwords?|tokens?|api[_-]?keys?|private[_-]?keys?|mnemonic)
         (\.(json|toml|ya?ml|ini|cfg|conf|properties|txt))?
     | [\w.-]*[._-](password|secret|token|api[_-]?key)(\.txt)?
-    | .*\.(postman_environment|env|secret|keys?)\.(json|ya?ml|txt) | keys?\.(json|txt) | cookies\.txt | env | shadow | \.pwd?
-    | ([\w-]*[_-])?(secret[_-]?key|vault[_-]?pass(word)?)(\.txt)?
+    | .*\.(postman_environment|env|secret|keys?)\.(json|ya?ml|txt) | keys?\.(json|txt) | cookies\.txt
+    | env | shadow | \.pwd? | ([\w-]*[_-])?(secret[_-]?key|vault[_-]?pass(word)?)(\.txt)?
 """)
 _LIKELY_FOLDER = _pattern(r"(^|/)(secrets|credentials)/[\w-]+(\.txt)?$")
 _BACKUP = _pattern(r"(\.(bak|backup|old|orig|save|example|sample|dist|template|\d+)|~)+$")

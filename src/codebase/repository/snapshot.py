@@ -89,6 +89,16 @@ class Snapshot:
         reports = {path for path, reason in self.ignored.items() if reason == Kind.EARLIER_RUN.reason}
         return sorted({path for path, _ in self.fingerprints.items() ^ earlier.items()} - reports)
 
+    def scoped_as(self, earlier: Mapping[str, str]) -> Self:
+        """With each unedited file standing as in the `earlier` fingerprints, which another release may have taken."""
+        moved = {}
+        for path in self.sources.keys() & self.differences(earlier):
+            source = self.sources[path]
+            for kind in (Kind.SOURCE, Kind.UNSELECTED):
+                if earlier.get(path) == _hash(f"{source.unmasked.digest} {kind.standing}")[:16]:
+                    moved[path] = replace(source, standing=kind.standing, reason=kind.reason)
+        return replace(self, sources={**self.sources, **moved}) if moved else self
+
     def get(self, path: str) -> Source | None:
         """The project's file or installed dependency with exactly this path."""
         return self.sources.get(path) or self.dependencies.get(path)

@@ -39,6 +39,7 @@ def reopen_workspace(state: RunState, folder: Path) -> Workspace:
 def unchanged_snapshot(state: RunState, folder: Path) -> Snapshot:
     """Raises `SetupError` if the source has changed, since the stored findings and coverage would no longer be true."""
     snapshot = _snapshot(state.settings, folder, state.manifest.ignored.get(OWN_OUTPUT, ()))
+    snapshot = snapshot.scoped_as(state.manifest.fingerprints)
     read = {lines.path for lane in state.lanes.values() for lines in (*lane.read, *lane.unsent)}
     if changed := state.manifest.changed_in(snapshot, read):
         raise SetupError(

@@ -93,3 +93,14 @@ def test_the_digest_changes_with_the_source_or_the_scope_and_the_files_are_named
     assert narrowed.differences(snapshot.fingerprints) == ["admin/views.py"]
     assert edited.differences(snapshot.fingerprints) == ["new.py", "shop/views.py", "tests/t.py"]
     assert snapshot.source("shop/views.py").text == "x\n"
+
+
+def test_a_run_keeps_the_scope_that_it_began_with_but_notices_an_edit(make_repo):
+    root = make_repo({"a.py": "x", "b.py": "x", "c.py": "x"})
+    earlier = take_snapshot(root, Scope(include=["a.py"])).fingerprints
+    make_repo({"c.py": "y"})
+
+    snapshot = take_snapshot(root).scoped_as(earlier)
+
+    assert [source.path for source in snapshot.in_scope] == ["a.py", "c.py"]
+    assert snapshot.differences(earlier) == ["c.py"]
