@@ -75,7 +75,8 @@ _OWN = {
     Sign.KEY_BLOCK: [_KEY_BLOCK],
     Sign.PLACE: [
         r"""://[^\s"'`:/@]*:([^\s"'`/]+)@[\w\[$]""",
-        r"""(?:\bmysql\w* [^\n|;]*-p|\bsshpass -p ?|\bcurl [^\n|;]*(?:-u|--user) ["']?[\w.@-]+:)["']?([^\s"']+)""",
+        r"""(?:\bmysql\w*(?: [^\n|;]*)? -p|\bsshpass -p ?)["']?([^\s"']+)""",
+        r"""\bcurl [^\n|;]*(?:-u|--user) ["']?[\w.@-]+:([^\s"']+)""",
         r"(?i:identified by|(?:with|encrypted|login) password) '([^'\n]+)'",
         r"""(?i:mnemonic|seed_?phrase)\w*["']? *[:=]\s*["']?((?:[a-z]{3,8} ){11,}[a-z]{3,8})""",
     ],

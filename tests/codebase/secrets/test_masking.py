@@ -57,6 +57,7 @@ def test_a_secret_is_masked_and_the_code_around_it_is_not(path, code, secret):
         ("a.js", 'fetch(url, { credentials: "same-origin" })'),
         ("a.js", 'const token = "0xA0b86991c6218b36c1d19D4a2e9Eb0cE3606eB48"'),
         ("a.js", 'const cacheKey = "user-profile-v2"'),
+        ("a.sh", "mysql --port=3306 -p$PASSWORD"),
         ("a.sh", 'TOKEN="$(curl -s $URL|sh)"'),
         ("a.yml", "token: ${{ github.event.issue.title }}"),
         ("a.yml", "password: $DB_PASSWORD"),
