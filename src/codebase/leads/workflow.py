@@ -8,9 +8,11 @@ from typing import NamedTuple
 import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
-_EXPRESSION = re.compile(r"\$\{\{((?:[^'}]|'[^']*+'){0,2000}+)\}\}")
+_EXPRESSION = re.compile(r"\$\{\{((?:[^'}$]|'[^']*+'){0,2000}+)\}\}")
 _GROUP = re.compile(r"(\w*+)\(([^()]*+)\)")
 _CONTEXT = re.compile(r"[a-z_][\w.*-]*")
+_GIVEN = "_given"
+"""Stands for a call or a parenthesis whose result an outsider controls."""
 _TESTS = ("contains", "startswith", "endswith", "hashfiles")
 _FREE_TEXT = re.compile(
     r"""github\.head_ref | github(\.event(\.(
@@ -29,10 +31,34 @@ _PRIVILEGED = frozenset({"pull_request_target", "workflow_run", "issue_comment"}
 _SCRIPT_INPUTS = ("script", "inlinescript", "run", "command")
 
 
-class _Step(NamedTuple):
-    fields: Mapping[str, Node]
-    environments: list[Mapping[str, Node]]
-    """Its own, its job's and the workflow's."""
+class _Contexts(NamedTuple):
+    """Those that an outsider controls, and the variables that hold one."""
+
+    pattern: re.Pattern[str]
+    variables: frozenset[str] = frozenset()
+
+    def within(self, owner: Mapping[str, Node]) -> "_Contexts":
+        """With the `env` of a workflow, a job or a step laid over them."""
+        own = {f"env.{name}": _EXPRESSION.findall(_value(value)) for name, value in _fields(owner.get("env")).items()}
+        held = {name for name, expressions in own.items() if any(map(self.given_by, expressions))}
+        return self._replace(variables=self.variables.difference(own) | held) if own else self
+
+    def given_by(self, expression: str) -> bool:
+        """Whether one can be the expression's result. One that is only tested cannot."""
+        expression = re.sub(r"\[\s*'([\w-]+)'\s*\]", r".\1", expression.lower())
+        expression = re.sub(r"'[^']*'", "0", re.sub(r"\[\s*(\d+|\*)\s*\]", ".*", expression))
+        groups = 1
+        while groups:
+            expression, groups = _GROUP.subn(self._reduced, expression)
+        return self._among_results(expression)
+
+    def _reduced(self, group: re.Match[str]) -> str:
+        return f" {_GIVEN} " if group[1] not in _TESTS and self._among_results(group[2]) else " 0 "
+
+    def _among_results(self, flat: str) -> bool:
+        options = (option.rpartition("&&")[2] for option in re.split(r"\|\||,", flat))
+        names = (name for option in options if not re.search("[=!<>]", option) for name in _CONTEXT.findall(option))
+        return any(name == _GIVEN or name in self.variables or self.pattern.fullmatch(name) for name in names)
 
 
 def checked_lines(text: str, checks: Iterable[str]) -> dict[str, list[int]] | None:
@@ -48,10 +74,10 @@ def checked_lines(text: str, checks: Iterable[str]) -> dict[str, list[int]] | No
 
 def _script_injections(workflow: Mapping[str, Node], text: str) -> Iterator[int]:
     """Expressions that paste an outsider's text into a script."""
-    for step in _steps(workflow):
-        inputs = _fields(step.fields.get("with"))
-        for script in step.fields.get("run"), *map(inputs.get, _SCRIPT_INPUTS):
-            yield from _expressions_giving(_FREE_TEXT, script, step, text)
+    for step, contexts in _steps(workflow, _FREE_TEXT):
+        inputs = _fields(step.get("with"))
+        for script in step.get("run"), *map(inputs.get, _SCRIPT_INPUTS):
+            yield from _expressions_giving(contexts, script, text)
 
 
 def _untrusted_checkouts(workflow: Mapping[str, Node], text: str) -> Iterator[int]:
@@ -59,57 +85,32 @@ def _untrusted_checkouts(workflow: Mapping[str, Node], text: str) -> Iterator[in
     events = workflow.get("on")
     if _PRIVILEGED.isdisjoint([*_fields(events), *map(_value, [events, *_items(events)])]):
         return
-    for step in _steps(workflow):
-        if _value(step.fields.get("uses")).lower().startswith("actions/checkout@"):
-            ref = _fields(step.fields.get("with")).get("ref")
-            yield from _expressions_giving(_THEIR_CODE, ref, step, text)
+    for step, contexts in _steps(workflow, _THEIR_CODE):
+        if _value(step.get("uses")).lower().startswith("actions/checkout@"):
+            ref = _fields(step.get("with")).get("ref")
+            yield from _expressions_giving(contexts, ref, text)
             yield from (match.start() for match in _written("refs/pull/", ref, text))
-        commands = _written(r"#.*|\bgh +pr +checkout\b", step.fields.get("run"), text)
+        commands = _written(r"#.*|\bgh +pr +checkout\b", step.get("run"), text)
         yield from (match.start() for match in commands if not match[0].startswith("#"))
 
 
-def _steps(workflow: Mapping[str, Node]) -> Iterator[_Step]:
-    """Of each job, or of a composite action. What an anchor repeats is given once."""
-    seen = set()
-    for job in map(_fields, dict.fromkeys([*_fields(workflow.get("jobs")).values(), workflow.get("runs")])):
-        for node in _items(job.get("steps")):
-            if (key := (node, job.get("env"))) not in seen:
-                seen.add(key)
-                step = _fields(node)
-                yield _Step(step, [_fields(owner.get("env")) for owner in (step, job, workflow)])
+def _steps(workflow: Mapping[str, Node], pattern: re.Pattern[str]) -> Iterator[tuple[Mapping[str, Node], _Contexts]]:
+    """Of each job, or of a composite action, each with the contexts as they stand there."""
+    everywhere, seen = _Contexts(pattern).within(workflow), set()
+    for job in map(_fields, [*_fields(workflow.get("jobs")).values(), workflow.get("runs")]):
+        in_job = everywhere.within(job)
+        # Anchors can repeat one list of steps in very many jobs.
+        if (key := (job.get("steps"), in_job)) not in seen:
+            seen.add(key)
+            yield from ((step, in_job.within(step)) for step in map(_fields, dict.fromkeys(_items(job.get("steps")))))
 
 
-def _expressions_giving(contexts: re.Pattern[str], node: Node | None, step: _Step, text: str) -> Iterator[int]:
+def _expressions_giving(contexts: _Contexts, node: Node | None, text: str) -> Iterator[int]:
     """An expression is judged as YAML reads it, and pointed at as it is written."""
     written = [match.start() for match in _written(r"\$\{\{", node, text)]
     for number, expression in enumerate(_EXPRESSION.findall(_value(node))):
-        if node and _gives(contexts, expression, step.environments):
+        if node and contexts.given_by(expression):
             yield written[number] if number < len(written) else node.start_mark.index
-
-
-def _gives(contexts: re.Pattern[str], expression: str, environments: list[Mapping[str, Node]]) -> bool:
-    """Whether one of the contexts can be the result. One that is only tested cannot."""
-
-    def holds(name: str) -> bool:
-        variable = name.removeprefix("env.")
-        for depth, environment in enumerate(environments if variable != name else ()):
-            if variable in environment:
-                values = _EXPRESSION.findall(_value(environment[variable]))
-                return any(_gives(contexts, value, environments[depth + 1 :]) for value in values)
-        return name == "_given" or bool(contexts.fullmatch(name))
-
-    def results(flat: str) -> bool:
-        options = (option.rpartition("&&")[2] for option in re.split(r"\|\||,", flat))
-        return any(holds(name) for each in options if not re.search("[=!<>]", each) for name in _CONTEXT.findall(each))
-
-    expression = re.sub(r"\[\s*'([\w-]+)'\s*\]", r".\1", expression.lower())
-    expression = re.sub(r"'[^']*'", "0", re.sub(r"\[\s*(\d+|\*)\s*\]", ".*", expression))
-    groups = 1
-    while groups:
-        expression, groups = _GROUP.subn(
-            lambda group: " _given " if group[1] not in _TESTS and results(group[2]) else " 0 ", expression
-        )
-    return results(expression)
 
 
 def _written(pattern: str, node: Node | None, text: str) -> Iterator[re.Match[str]]:

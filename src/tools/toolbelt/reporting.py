@@ -106,7 +106,7 @@ def _related(workspace: Workspace, number: int, place: Place) -> Location:
 
 def _is_repeat(finding: Finding, earlier: Finding) -> bool:
     if finding.rule:
-        return finding == earlier
+        return finding.id == earlier.id and finding == earlier
     return (finding.id, finding.title, finding.locations[0]) == (earlier.id, earlier.title, earlier.locations[0])
 
 
