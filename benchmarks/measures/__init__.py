@@ -1,8 +1,21 @@
 """Each module has `measure(repositories, quick) -> Result`, and a table of its name in docs/performance.md."""
 
-from . import bill, cap, cpu, crowd, holds, pacing, same_code, sizes, slow_tools, startup
+from . import bill, cap, cpu, crowd, finishing, holds, many_findings, pacing, same_code, sizes, slow_tools, startup
 
 MEASURES = {
     module.__name__.rpartition(".")[2]: module.measure
-    for module in (bill, same_code, cap, cpu, crowd, slow_tools, pacing, holds, startup, sizes)
+    for module in (
+        bill,
+        same_code,
+        cap,
+        finishing,
+        cpu,
+        many_findings,
+        crowd,
+        slow_tools,
+        pacing,
+        holds,
+        startup,
+        sizes,
+    )
 }

@@ -109,10 +109,14 @@ def models(
     context_tokens: Annotated[
         int | None, Option(metavar="N", help="The model's context window. Lanes stay well under it.")
     ] = None,
+    costs_from: Annotated[
+        Path | None, Option(metavar="DIR", help="Estimate by what the lanes of this earlier run took.")
+    ] = None,
 ) -> Keywords:
     """Who answers the lanes, and for how much."""
     return {
         **_models(model or [], offline),
+        "costs_from": costs_from,
         "max_usd": max_usd,
         "provider": provider,
         "price": options.parse_price(price),

@@ -27,6 +27,9 @@ class LineSet:
         for lines in ranges:
             self._masks[lines.path] = self._masks.get(lines.path, 0) | _mask(lines)
 
+    def remove(self, lines: Lines) -> None:
+        self._masks[lines.path] = self._masks.get(lines.path, 0) & ~_mask(lines)
+
     def count(self, lines: Lines) -> int:
         """How many of `lines` are in the set."""
         return (self._masks.get(lines.path, 0) & _mask(lines)).bit_count()

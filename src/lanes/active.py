@@ -93,7 +93,8 @@ class ActiveLane:
 
     async def restart(self) -> None:
         """Begin a fresh conversation from the lane's notes and findings. History itself is never edited."""
-        if not self._state.conversation.replies:
+        conversation = self._state.conversation
+        if conversation.prefix_digest and not conversation.replies:
             raise EndLane(Ending.FAILED, "Its first message alone overflows the model's context. Set --context-tokens.")
         await self._open()
 

@@ -110,6 +110,10 @@ class LaneState:
             case _:
                 assert_never(entry)
 
+    def start_with(self, assignment: Assignment) -> None:
+        """Take another assignment, before any turn. The first message is then written anew."""
+        self.assignment, self.conversation = assignment, _no_conversation()
+
     def reopen(self) -> None:
         if self.ended and self.can_go_on:
             if self.ended.ending is not Ending.INTERRUPTED:

@@ -56,6 +56,7 @@ def rejection(error: anthropic.APIStatusError) -> ModelError:
         _kind_of(error, status, said.lower()),
         unbilled=status not in _MAY_HAVE_GONE_THROUGH,
         retry_after_s=_retry_after_s(error.response.headers),
+        headers=error.response.headers,
     )
 
 

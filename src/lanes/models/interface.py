@@ -56,8 +56,17 @@ class ErrorKind(Enum):
 class ModelError(Exception):
     """An attempt that brought no usable reply. Unless it was surely `unbilled`, the most it can cost stays charged."""
 
-    def __init__(self, message: str, kind: ErrorKind, *, unbilled: bool, retry_after_s: float | None = None) -> None:
+    def __init__(
+        self,
+        message: str,
+        kind: ErrorKind,
+        *,
+        unbilled: bool,
+        retry_after_s: float | None = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> None:
         super().__init__(message)
         self.kind = kind
         self.unbilled = unbilled
         self.retry_after_s = retry_after_s
+        self.headers = headers or {}

@@ -15,6 +15,7 @@ from ..journal import RunState
 from ..journal.entries import Started
 from ..journal.folder import own_paths
 from ..plan import plan_lanes
+from ..plan.estimates import pace_of
 
 
 def prepare(request: AuditRequest, folder: Path | None = None) -> tuple[Workspace, Started]:
@@ -24,6 +25,8 @@ def prepare(request: AuditRequest, folder: Path | None = None) -> tuple[Workspac
     leads = imported.leads
     workspace, baseline = workspace_of(snapshot, leads), request.settings.baseline
     settings = request.settings.model_copy(update={"leads": leads, "baseline": baseline and baseline.anchor(workspace)})
+    if request.costs_from:
+        settings = settings.model_copy(update={"pace": pace_of(request.costs_from)})
     manifest = ScopeManifest.of(workspace, imported, offline=settings.offline)
     manifest.warnings.extend(baseline.warnings if baseline else ())
     if mute := [lane.name for lane in request.lanes or () if not lane.can_report and not lane.answer]:

@@ -91,6 +91,8 @@ class AuditOptions(RunOptions, total=False):
     baseline: PathName | None
     memory: PathName | None
     """A file of notes that the audit starts from, as untrusted background, and rewrites at its end."""
+    costs_from: PathName | None
+    """The folder of an earlier run. Costs are estimated by what its lanes took, in place of assumptions."""
     min_coverage: float
     """A planned audit that reads less of its scope than this percentage is incomplete; 100 by default."""
     allow: Sequence[str]

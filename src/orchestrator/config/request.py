@@ -37,6 +37,7 @@ class AuditRequest:
     sarif: list[Path]
     out: Path | None
     servers: Servers | None
+    costs_from: Path | None = None
 
 
 def parse_request(
@@ -53,7 +54,7 @@ def parse_request(
     named: Mapping[str, Any] = {**options, "agent": agent}
     files = {
         name: _refuse_planted_link(Path(named[name]), root)
-        for name in ("scope", "context", "baseline", "memory", "out")
+        for name in ("scope", "context", "baseline", "memory", "out", "costs_from")
         if named.get(name) is not None
     }
     leads = named.get("leads") or ()
@@ -63,7 +64,8 @@ def parse_request(
     except ValidationError as error:
         raise SetupError(f"Invalid settings. {explain(error)}") from None
     check_lanes(given or [], settings, dependencies)
-    return AuditRequest(settings, dependencies, given, sarif, files.get("out"), servers_from(options))
+    out, costs_from = files.get("out"), files.get("costs_from")
+    return AuditRequest(settings, dependencies, given, sarif, out, servers_from(options), costs_from)
 
 
 def servers_from(options: RunOptions) -> Servers | None:

@@ -42,6 +42,8 @@ class Settings(Spec):
     max_usd: Amount
     pace: Pace | None = None
     """That of an earlier run, to estimate by until this one has shown its own."""
+    opening_limits: dict[str, int] = Field(default_factory=dict)
+    """By model, the characters of source that its rate limit has been seen to leave room for."""
     max_lanes: int | None = None
     concurrency: int = Field(default=16, ge=1)
     verify: bool = True

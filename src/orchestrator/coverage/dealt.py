@@ -49,6 +49,12 @@ class Dealt:
             self._lines_left -= sum(each.size for each in new)
             self._characters_left -= self._characters(new)
 
+    def take_back(self, source: Iterable[Lines]) -> None:
+        for lines in self._manifest.within(source):
+            self._lines.remove(lines)
+            self._lines_left += lines.size
+            self._characters_left += self._characters([lines])
+
     def finish(self, hunter: Assignment) -> None:
         self._finished += 1
         self._audited.add(hunter.source)

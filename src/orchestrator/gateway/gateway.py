@@ -17,10 +17,11 @@ from ...lanes.refusals import unusable_fallback_reason
 from ...lanes.spec import Ending, EndLane
 from ...lanes.state import LaneState
 from ..journal import Journal
-from ..journal.entries import Halted, Released, Waiting
+from ..journal.entries import Halted, Narrowed, Released, Waiting
 from ..journal.recorder import Recorder
 from ..telemetry import Telemetry
 from .ledger import Ledger
+from .narrowing import TOO_NEAR, narrowed
 from .prompt_cache import CacheLease, CacheLifetime, Prefix, PromptCache
 from .rate_limiter import Permit, RateLimiter
 from .reply_lengths import ReplyLengths
@@ -91,6 +92,8 @@ class Gateway:
                     await lease.wait_for_writers()
                     if not self._lane.turns:
                         await limiter.ramp()
+                        if narrowing := await self._narrowing():
+                            break
                     permit = await limiter.admit(self._uncached_tokens(), self._announce_rate_limit)
                     room = await traffic.ledger.hold(
                         self._lane, self._seniority, self._quote(), wanted, self._recorder.commit
@@ -100,12 +103,22 @@ class Gateway:
             except ModelError as error:
                 # Being crowded out while other lanes get through is no sign that this one never will.
                 attempts += error.kind is not ErrorKind.RATE_LIMIT or limiter.replies == replies
+                limiter.note_input_limit(error.headers)
                 failure, wasted_s = error, wasted_s + anyio.current_time() - began
                 if not error.unbilled:
                     traffic.ledger.last_forfeit = str(error)
             finally:
                 lease.leave()
             await self._recover(failure, attempts, wasted_s)
+        await self._recorder.record(narrowing)
+        raise ModelError("The opening is too large for the rate limit.", ErrorKind.TOO_LONG, unbilled=True)
+
+    async def _narrowing(self) -> Narrowed | None:
+        limit = self._route.limiter.input_limit
+        if limit is None or self._uncached_tokens() <= limit * TOO_NEAR:
+            return None
+        planned = self._traffic.state.settings.planned
+        return await anyio.to_thread.run_sync(narrowed, self._lane, self._config, limit, planned)
 
     async def _attempt(self, wanted: NextRequest, max_tokens: int, lease: CacheLease, permit: Permit) -> Replied:
         config, route, telemetry = self._config, self._route, self._traffic.telemetry

@@ -101,6 +101,8 @@ class _Bucket:
 class RateLimiter:
     def __init__(self) -> None:
         self.replies = 0
+        self.input_limit: int | None = None
+        """The most uncached input that a minute allows, once a header has said."""
         self._buckets = [
             _Bucket(f"anthropic-ratelimit-{kind.replace('_', '-')}", TOKEN_ROUNDING * ("tokens" in kind))
             for kind in Load._fields
@@ -130,10 +132,15 @@ class RateLimiter:
             return Permit(now, guess, [bucket.taken for bucket in self._buckets])
 
     def observe(self, permit: Permit, headers: Mapping[str, str]) -> None:
+        self.note_input_limit(headers)
         if permit.time >= self._observed_at:
             self._observed_at = permit.time
             for bucket, taken in zip(self._buckets, permit.taken, strict=True):
                 bucket.observe(headers, permit.time, taken)
+
+    def note_input_limit(self, headers: Mapping[str, str]) -> None:
+        limits = (headers.get(f"anthropic-ratelimit-{kind}-limit", "") for kind in ("input-tokens", "tokens"))
+        self.input_limit = min(map(int, filter(str.isdecimal, limits)), default=self.input_limit)
 
     def count_reply(self, permit: Permit, usage: Usage) -> None:
         self.replies += 1

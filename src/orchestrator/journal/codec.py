@@ -17,6 +17,7 @@ KINDS: dict[str, type] = {
     "Resumed": run.Resumed,
     "Limited": run.Limited,
     "Assigned": run.Assigned,
+    "Narrowed": run.Narrowed,
     "Claimed": run.Claimed,
     "Lost": run.Lost,
     "Held": run.Held,

@@ -6,6 +6,7 @@ Field names are the stored format: changing one needs a migration.
 from dataclasses import dataclass
 
 from ...codebase.repository import Revision
+from ...common.lines import Lines
 from ...lanes.entries import LaneEntry
 from ...lanes.models.pricing import Nanos
 from ...lanes.spec import Assignment
@@ -59,6 +60,16 @@ class Limited:
 @dataclass(frozen=True, slots=True)
 class Assigned:
     assignment: Assignment
+
+
+@dataclass(frozen=True, slots=True)
+class Narrowed:
+    """A lane's opening was more than its model's rate limit takes in a minute, so it starts with less source."""
+
+    lane: str
+    source: list[Lines]
+    most_characters: int
+    """Of source, in any later opening for that model."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,4 +136,4 @@ class Remembered:
 
 
 RunEntry = Started | Resumed | Limited | Assigned | Halted | Finished | Remembered
-Entry = RunEntry | Claimed | Lost | Held | Released | Waiting | LaneEntry
+Entry = RunEntry | Narrowed | Claimed | Lost | Held | Released | Waiting | LaneEntry

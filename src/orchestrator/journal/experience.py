@@ -42,6 +42,10 @@ class Experience:
         self._hunters, self._verifiers = Counter[str](), Counter[str]()
 
     @property
+    def has_hunted(self) -> bool:
+        return self._hunters["turns"] > 0
+
+    @property
     def has_verified(self) -> bool:
         return self._verifiers["checks"] > 0
 

@@ -22,6 +22,7 @@ from .entries import (
     Held,
     Limited,
     Lost,
+    Narrowed,
     Released,
     Remembered,
     Resumed,
@@ -114,6 +115,8 @@ class RunState:
                 self.balances.release(entry.lane, unbilled=entry.unbilled, at_most=entry.at_most)
             case Assigned():
                 self._assigned(entry.assignment)
+            case Narrowed():
+                self._narrowed(entry)
             case Claimed():
                 self.owners[entry.lane] = self.owners.get(entry.lane) or entry.owner
                 self.agents[entry.lane].add(entry.agent)
@@ -141,6 +144,19 @@ class RunState:
         self._by_role[assignment.role].append(lane)
         if assignment.role is Role.HUNT and self.settings.planned:
             self.dealt.deal(assignment)
+
+    def _narrowed(self, narrowed: Narrowed) -> None:
+        lane, less = self.lanes[narrowed.lane], {"source": narrowed.source}
+        source, model = lane.assignment.source, self.settings.model_of(lane.assignment)
+        lane.start_with(lane.assignment.model_copy(update=less))
+        limits = self.settings.opening_limits | {model: narrowed.most_characters}
+        self.settings = self.settings.model_copy(update={"opening_limits": limits})
+        if self.settings.planned and lane.assignment.role is Role.HUNT:
+            self.plan = [each.model_copy(update=less) if each.source == source else each for each in self.plan]
+            # The sweep takes the rest of the part, once the last of its hunters has let go of it.
+            kept = LineSet(self.read)
+            kept.add(lines for hunter in self.of_role(Role.HUNT) for lines in hunter.assignment.source)
+            self.dealt.take_back(stretch for lines in source for stretch in kept.missing(lines))
 
     def _ended(self, ended: Ended) -> None:
         lane = self.lanes[ended.lane]

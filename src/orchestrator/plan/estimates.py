@@ -1,15 +1,20 @@
 """What lanes are likely to cost, at a pace that is assumed or that a run has shown."""
 
+from contextlib import closing
 from dataclasses import dataclass
 from math import ceil
+from pathlib import Path
 
+from ...common.errors import SetupError
+from ...common.run_files import JOURNAL_FILE
 from ...lanes.conversation import BYTES_PER_TOKEN
 from ...lanes.limits import CONTEXT_TOKENS, REPLY_TOKENS
 from ...lanes.models.pricing import ModelPricing, Nanos, Usage
 from ...lanes.spec import Role
 from ..config.pace import HEAVY, Pace, usual_pace
 from ..config.settings import Settings
-from ..journal import RunState
+from ..journal import RunState, SQLiteStore, replay
+from ..journal.folder import existing_folder
 
 NUMBERING = 1.1
 """Line numbers and file names add about a tenth to the source."""
@@ -83,6 +88,15 @@ def assumed(settings: Settings, role: Role = Role.HUNT, pace: Pace | None = None
     """Before a run: at `pace`, or that of the earlier run which was named, or else the usual one."""
     pace = pace or settings.pace or usual_pace(settings.limits.effort)
     return Costs(settings.pricing(settings.model_for(role)), pace)
+
+
+def pace_of(folder: Path) -> Pace:
+    """That of the run in `folder`. Raises `SetupError` if there is none, or if its hunters reported no usage."""
+    with closing(SQLiteStore(existing_folder(folder) / JOURNAL_FILE)) as store:
+        state = replay(store.rows(after=0))
+    if not state.experience.has_hunted:
+        raise SetupError(f"No hunter of the run in {folder} was billed, so it says nothing of costs. Give another.")
+    return state.experience.pace(state.settings.model_for(Role.HUNT), assumed(state.settings).pace)
 
 
 def learned(state: RunState, role: Role = Role.HUNT) -> Costs:

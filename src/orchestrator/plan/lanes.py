@@ -31,7 +31,7 @@ def opening_size(settings: Settings, model: str, money: Nanos | None = None, *, 
     pricing = settings.pricing(model)
     money = nanos(settings.max_usd) if money is None else money
     per_character = pricing.quote(1).prompt
-    most = min(PART_CHARS * sharers, SHARED_CHARS, pricing.window)
+    most = min(PART_CHARS * sharers, SHARED_CHARS, pricing.window, settings.opening_limits.get(model, SHARED_CHARS))
     return min(most, money // (3 * per_character)) if per_character else most
 
 

@@ -1,5 +1,6 @@
 """Rate limits, as token buckets that report themselves in the API's headers."""
 
+import math
 import time
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -14,6 +15,8 @@ class RateLimits:
     output_tokens: int | None = None
     burst_s: float = 60
     """How many seconds' worth may be used at once."""
+    overdraft: bool = True
+    """Whether a request for more than a minute's input is ever accepted."""
     tokens: int | None = None
     """Input and output together, as a workspace's own limit counts them."""
 
@@ -41,11 +44,14 @@ class RateLimiter:
             "tokens": limits.tokens,
         }
         self._buckets = {name: Bucket(limit, limits.burst_s) for name, limit in named.items() if limit}
+        self._most_input = (not limits.overdraft and limits.input_tokens) or math.inf
 
     def admit(self, input_tokens: int) -> float:
         """Take one request's share and return 0, or take nothing and return the seconds to wait."""
         needs = {"requests": 1, "input-tokens": input_tokens, "output-tokens": 0, "tokens": input_tokens}
         wait_s = max((bucket.seconds_until(needs[name]) for name, bucket in self._buckets.items()), default=0)
+        if input_tokens > self._most_input:
+            return 1 / 1000
         if not wait_s:
             for name, bucket in self._buckets.items():
                 bucket.level -= needs[name]

@@ -1,0 +1,1 @@
+"""Whole audits by a simulated model on a virtual clock. They need a process of their own."""
