@@ -27,6 +27,7 @@ SCRIPTS = {
     "crashes": Arguments([], ["--help"]),
     "workers": Arguments([], ["--help"]),
     "call_graph": _HELP,
+    "reach": _HELP,
     "evaluate": _HELP,
 }
 

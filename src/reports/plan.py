@@ -18,6 +18,14 @@ class PlannedLane(Record):
     """If it used every turn and call, with the longest results and replies, and the cache never hit."""
 
 
+class PlannedLines(Record):
+    path: str
+    start_line: int
+    end_line: int
+    part: int
+    """Those with one number are read together."""
+
+
 class Plan(Record):
     """The lanes that an audit would start with, what it leaves out, and its cost. The likely figures are estimates."""
 
@@ -29,6 +37,8 @@ class Plan(Record):
     folders: dict[str, int]
     """Lines in scope by folder, two levels deep, the largest first."""
     lanes: list[PlannedLane]
+    reading_order: list[PlannedLines] = []  # noqa: RUF012
+    """The whole scope as it is dealt to hunters, the riskiest first. Empty if the lanes are given."""
     max_usd: float
     likely_usd: float
     low_usd: float = 0

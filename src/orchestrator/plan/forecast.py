@@ -9,15 +9,16 @@ from ...common.lines import LineSet
 from ...lanes.limits import CONTEXT_TOKENS, REPLY_TOKENS
 from ...lanes.models.pricing import Nanos, nanos, usd
 from ...lanes.spec import Assignment, Role
-from ...reports.plan import Plan, PlannedLane
+from ...reports.plan import Plan, PlannedLane, PlannedLines
 from ...tools.tool import MAX_RESULT_CHARS
 from ..config.pace import PREFIX_TOKENS, Pace, pace_range, usual_pace
 from ..config.settings import Settings
-from ..coverage.extent import characters
+from ..coverage.extent import characters, to_audit
 from ..coverage.manifest import ScopeManifest, percent
 from .dealing import ALWAYS_KEPT
 from .estimates import MARGIN, Costs, assumed, source_tokens
 from .lanes import part_size
+from .parts import cut
 from .risk import risks
 
 PACKING = 0.85
@@ -46,6 +47,7 @@ def forecast(
         lines=manifest.lines,
         folders=dict(folders.most_common()),
         lanes=lanes,
+        reading_order=_reading_order(assignments, workspace, settings, risk) if settings.planned else [],
         max_usd=settings.max_usd,
         likely_usd=min(settings.max_usd, usd(scope.likely(None))),
         low_usd=min(settings.max_usd, usd(low)),
@@ -57,6 +59,20 @@ def forecast(
         high_usd_for_all=_cents_up(scope.cap_for_all(pace_range(settings.pace)[1])),
         **manifest.model_dump(include={"out_of_scope", "ignored", "unparsed", "unresolved_imports", "warnings"}),
     )
+
+
+def _reading_order(
+    assignments: Sequence[Assignment], workspace: Workspace, settings: Settings, risk: Mapping[str, float]
+) -> list[PlannedLines]:
+    """The parts that the first lanes have, and then those that are dealt as far as the money lasts."""
+    first = list(dict.fromkeys(tuple(each.source) for each in assignments if each.role is Role.HUNT and each.source))
+    dealt = LineSet(lines for part in first for lines in part)
+    rest = [lines for whole in to_audit(workspace, workspace.snapshot.in_scope) for lines in dealt.missing(whole)]
+    return [
+        PlannedLines(path=lines.path, start_line=lines.start, end_line=lines.end, part=number)
+        for number, part in enumerate([*first, *cut(workspace, rest, part_size(settings), risk)], 1)
+        for lines in sorted(part, key=lambda lines: (-risk.get(lines.path, 0), lines))
+    ]
 
 
 class _Scope:

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from posixpath import dirname
 
-from ...codebase.index import Definition
+from ...codebase.index import Definition, Index, is_served
 from ...codebase.repository import Source, claims_to_be_generated, is_code
 from ...codebase.workspace import Workspace
 
@@ -14,6 +14,11 @@ PLAIN_CODE = 1.0
 
 LEAD_WEIGHTS = 3, 2, 1, 0.25, 0
 """By severity, the worst first."""
+
+INDIRECT_WEIGHT = 0.125
+"""Of an export, a command or a callback, against a handler of requests."""
+REACHED_WEIGHTS = 0.25, 0.125
+"""Of a function that is one call or two away from such a handler."""
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _SENSITIVE = re.compile(
@@ -42,7 +47,7 @@ def risks(workspace: Workspace) -> dict[str, float]:
     for lead in workspace.leads:
         worst = leads[lead.path]
         worst[lead.cwe] = max(worst.get(lead.cwe, 0), LEAD_WEIGHTS[lead.severity.rank])
-    entries = Counter(entry.path for entry in workspace.index.entry_points)
+    entries = _exposure(workspace.index)
     borrowed = tuple(f"{dirname(path)}/" for path in workspace.snapshot.sources if _LICENCE.search(path))
 
     def risk(source: Source) -> float:
@@ -53,9 +58,25 @@ def risks(workspace: Workspace) -> dict[str, float]:
         signs = PLAIN_CODE + flagged + min(3, entries[path] ** 0.5) + _sensitivity(path, functions)
         if _SUPPORT.search(path) or path.startswith(borrowed) or claims_to_be_generated(source.text):
             return signs / 8
-        return max(PLAIN_CODE, signs / 2) if _BROWSER.search(path) and not entries[path] else signs
+        return max(PLAIN_CODE, signs / 2) if _BROWSER.search(path) and entries[path] < 1 else signs
 
     return {source.path: risk(source) for source in workspace.snapshot.in_scope}
+
+
+def _exposure(index: Index) -> dict[str, float]:
+    """For each file, its entry points, and a share for each function that a request reaches within a few calls."""
+    exposure = defaultdict[str, float](float)
+    for entry in index.entry_points:
+        exposure[entry.path] += 1 if is_served(entry.entry) else INDIRECT_WEIGHT
+    layer = {entry for entry in index.entry_points if is_served(entry.entry)}
+    seen = set(layer)
+    for weight in REACHED_WEIGHTS:
+        edges = (edge for function in layer for edge in index.callees(function))
+        layer = {edge.callee for edge in edges if edge.certainty == "resolved"} - seen
+        seen |= layer
+        for path, count in Counter(function.path for function in layer).items():
+            exposure[path] += weight * count
+    return exposure
 
 
 def _sensitivity(path: str, functions: Sequence[Definition]) -> float:
