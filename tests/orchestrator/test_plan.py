@@ -44,6 +44,15 @@ async def test_the_riskiest_code_comes_first_and_a_small_cap_says_what_it_buys(l
     assert plan.usd_for_all > plan.max_usd >= plan.likely_usd
 
 
+async def test_the_reading_order_has_each_line_once_and_starts_with_the_first_lane(large):
+    plan = await plan_audit(large, tier="quick", max_usd=0.4)
+
+    lines = [(each.path, line) for each in plan.reading_order for line in range(each.start_line, each.end_line + 1)]
+    assert len(lines) == len(set(lines)) == plan.lines
+    assert {each.path for each in plan.reading_order if each.part == 1} == set(plan.lanes[0].paths)
+    assert (await plan_audit(large, tier="quick", max_usd=plan.usd_for_all)).percent_covered == 100
+
+
 async def test_a_part_follows_calls_across_folders(make_repo):
     files = {f"{folder}/m.py": module(folder, 800) for folder in "abcd"}
     files["a/m.py"] += "from d.m import d_1\n\n\ndef entry():\n    return d_1(1, 2)\n"

@@ -29,7 +29,7 @@ class Commit(NamedTuple):
     """The `before` of the first such removal."""
 
 
-def commits_behind(git: Git, base: str, changes: Mapping[str, Change]) -> list[Commit]:
+def commits_behind(git: Git, base: str, changes: Mapping[str, Change], moves: Mapping[str, str]) -> list[Commit]:
     """The change's own commits, the newest first, and then those that it undoes. What git cannot say is left out."""
     commits: list[Commit] = []
     deadline = time.monotonic() + BLAME_S
@@ -40,7 +40,8 @@ def commits_behind(git: Git, base: str, changes: Mapping[str, Change]) -> list[C
         cut_off = git.query("rev-list", "--max-parents=0", base).decode().split() if is_shallow else []
         for change in [change for change in changes.values() if change.removed][:MAX_BLAMED_FILES]:
             with suppress(GitError):
-                origins = _origins(git, base, change) if time.monotonic() < deadline else {}
+                was = moves.get(change.path, change.path)
+                origins = _origins(git, base, was, change) if time.monotonic() < deadline else {}
                 if ids := [name for name in origins if name not in cut_off][:MAX_COMMITS]:
                     found = _described(git, "--no-walk=unsorted", *ids, "--")
                     commits += [one._replace(path=change.path, before=origins[one.id]) for one in found]
@@ -51,17 +52,19 @@ def _described(git: Git, *revisions: str) -> list[Commit]:
     # Unlike `git log`, this never checks a signature with a program of the repository's choosing.
     records = git.query("rev-list", "--encoding=UTF-8", "--format=%B%x00", *revisions).decode(errors="replace")
     found = re.findall(r"commit ([0-9a-f]+)\n([^\0]*)\0", records)
-    return [Commit(name, mask(message[: 10 * MAX_MESSAGE_CHARS]).strip()[:MAX_MESSAGE_CHARS]) for name, message in found]
+    return [
+        Commit(name, mask(message[: 10 * MAX_MESSAGE_CHARS]).strip()[:MAX_MESSAGE_CHARS]) for name, message in found
+    ]
 
 
-def _origins(git: Git, base: str, change: Change) -> dict[str, int]:
+def _origins(git: Git, base: str, path: str, change: Change) -> dict[str, int]:
     """The commits that wrote the removed lines, each with the place of its first."""
     places = dict(_old_lines(change))
     ranges = [f"-L{lines.start},{lines.stop - 1}" for lines in places]
     options = "--incremental", "--no-textconv", "-w", "--no-ignore-revs-file"
     origins: dict[str, int] = {}
     for name, line in sorted(
-        _BLAMED.findall(git.query("blame", *options, *ranges, base, "--", change.path)), key=lambda row: int(row[1])
+        _BLAMED.findall(git.query("blame", *options, *ranges, base, "--", path)), key=lambda row: int(row[1])
     ):
         origins.setdefault(name.decode(), next((at for lines, at in places.items() if int(line) in lines), 1))
     return origins

@@ -80,23 +80,23 @@ class Git:
 
     @cached_property
     def _stamps(self) -> dict[str, tuple[int, ...]]:
-        rows = _STAMP.findall(self._query("ls-files", "-z", "--debug"))
+        rows = _STAMP.findall(self.query("ls-files", "-z", "--debug"))
         return {escape(path): tuple(map(int, stamp)) for path, *stamp in rows}
 
     def ignored(self) -> set[str]:
         """The untracked files and folders that the repository's ignore files match, or the user's own."""
         listing = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]
-        paths = self._query("-c", f"core.excludesFile={self._user_ignore_file()}", *listing)
+        paths = self.query("-c", f"core.excludesFile={self._user_ignore_file()}", *listing)
         return {escape(path).removesuffix("/") for path in paths.split(b"\0") if path}
 
     def head(self) -> tuple[str, str | None]:
         """The commit that is checked out, and its branch unless HEAD is detached."""
-        commit, ref = escape(self._query("rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--")).split("\n")[:2]
+        commit, ref = escape(self.query("rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--")).split("\n")[:2]
         return commit, ref.removeprefix("refs/heads/") if ref != "HEAD" else None
 
     def remote(self, branch: str | None) -> str | None:
         """The address of the remote that `branch` tracks, else of `origin`, else of any. It may hold a password."""
-        rows = escape(self._query("config", "--list", "-z")).split("\0")
+        rows = escape(self.query("config", "--list", "-z")).split("\0")
         config = {key: value for key, _, value in (row.partition("\n") for row in rows)}
         keys = [f"remote.{config.get(f'branch.{branch}.remote')}.url", "remote.origin.url", *config]
         return next((config[key] for key in keys if key in config and fnmatchcase(key, "remote.*.url")), None)
@@ -122,11 +122,11 @@ class Git:
     def merge_base(self, ref: str) -> str:
         """The commit where HEAD left `ref`."""
         try:
-            commit = self._query("rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}").strip().decode()
-            return self._query("merge-base", "--end-of-options", commit, "HEAD").strip().decode()
+            commit = self.query("rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}").strip().decode()
+            return self.query("merge-base", "--end-of-options", commit, "HEAD").strip().decode()
         except GitError as error:
             problem = f"Cannot find where HEAD left {ref!r}"
-            if self._query("rev-parse", "--is-shallow-repository").startswith(b"true"):
+            if self.query("rev-parse", "--is-shallow-repository").startswith(b"true"):
                 raise SetupError(
                     f"{problem}: this is a shallow clone. Run `git fetch --unshallow` and fetch that branch, "
                     "or set `fetch-depth: 0` on actions/checkout."
@@ -143,14 +143,14 @@ class Git:
     def contents(self, object_ids: Sequence[str], max_bytes: int) -> dict[str, bytes]:
         """The content of each object that is a file of at most `max_bytes`."""
         try:
-            headers = self._query("cat-file", "--batch-check", lines=object_ids).decode().splitlines()
+            headers = self.query("cat-file", "--batch-check", lines=object_ids).decode().splitlines()
             sizes = {name: int(size) for name, kind, size in map(str.split, headers) if kind == "blob"}
         except (GitError, ValueError):
             raise SetupError(
                 "This clone lacks the earlier versions of the changed files. Clone it again without --filter."
             ) from None
         wanted = {name: size for name, size in sizes.items() if size <= max_bytes}
-        output, contents, end = self._query("cat-file", "--batch", lines=list(wanted)), {}, -1
+        output, contents, end = self.query("cat-file", "--batch", lines=list(wanted)), {}, -1
         for name, size in wanted.items():
             start = output.index(b"\n", end + 1) + 1
             end = start + size
@@ -170,10 +170,10 @@ class Git:
         return self._run([*command, "old", "new"], scratch, success=(0, 1))
 
     def _table(self, *arguments: str) -> list[tuple[list[str], str]]:
-        rows = (row.partition(b"\t") for row in self._query(*arguments).split(b"\0") if row)
+        rows = (row.partition(b"\t") for row in self.query(*arguments).split(b"\0") if row)
         return [(fields.decode().split(), escape(path)) for fields, _, path in rows]
 
-    def _query(self, *arguments: str, lines: Sequence[str] = ()) -> bytes:
+    def query(self, *arguments: str, lines: Sequence[str] = ()) -> bytes:
         # Naming both overrides `core.worktree`, and lets git read a checkout that another user owns, as in a container.
         places = [f"--git-dir={self.checkout / '.git'}", f"--work-tree={self.checkout}"]
         return self._run([*places, *arguments], self.folder, "".join(f"{line}\n" for line in lines))

@@ -24,6 +24,7 @@ class MergeBase:
     git: Git
     files: Mapping[str, Tracked]
     inventory: FileWalk
+    commit: str
 
     @cached_property
     def deleted(self) -> dict[str, Kind]:

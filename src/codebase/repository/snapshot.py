@@ -14,6 +14,7 @@ from ...common.errors import ToolError
 from ...common.lines import Lines
 from ...common.listing import some
 from .changes import Change, Removal
+from .commits import Commit
 from .credentials import CredentialFile
 from .dependencies import CarriedDependencies, Dependencies, listings
 from .disk import escape, lineage
@@ -42,6 +43,8 @@ class Snapshot:
     """The committed ones that the scope covers. They are ignored, so no lane can report them."""
     moves: Mapping[str, str] = field(default_factory=dict)
     """Under `Scope.diff`, the earlier path of each file that moved. Only its edits, if any, are among the changes."""
+    commits: Sequence[Commit] = ()
+    """Under `Scope.diff`, those of the change, and those that added the lines that it removes."""
 
     @property
     def name(self) -> str:
@@ -154,6 +157,7 @@ class Snapshot:
             "changes": [astuple(change) for change in self.changes.values()],
             "warnings": self.warnings,
             "moves": self.moves,
+            "commits": self.commits,
         }
         return zlib.compress(json.dumps(state).encode(), level=1)
 
@@ -167,7 +171,8 @@ class Snapshot:
         }
         dependencies = CarriedDependencies(*state["dependencies"])
         root, moves = Path(state["root"]), state.get("moves", {})
-        return cls(root, sources, state["ignored"], dependencies, changes, state["warnings"], moves=moves)
+        commits = list(map(Commit._make, state.get("commits", ())))
+        return cls(root, sources, state["ignored"], dependencies, changes, state["warnings"], (), moves, commits)
 
 
 def _hash(text: str) -> str:

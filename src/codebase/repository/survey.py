@@ -9,6 +9,7 @@ from ...common.errors import SetupError
 from ...common.listing import some
 from .cautions import cautions
 from .changes import Change
+from .commits import commits_behind
 from .credentials import CredentialFile, credential_line, is_for_development
 from .dependencies import Dependencies
 from .disk import escape, read_bytes
@@ -95,7 +96,8 @@ class _Survey:
     def _merge_base(self, ref: str) -> MergeBase:
         if self.git is None:
             raise SetupError(f"--diff needs a git checkout, and {self.root} is not in one. Clone the repository.")
-        return MergeBase(self.git, self.git.tree(self.git.merge_base(ref)), self.inventory)
+        commit = self.git.merge_base(ref)
+        return MergeBase(self.git, self.git.tree(commit), self.inventory, commit)
 
     def _read(self, paths: Collection[str]) -> None:
         total_mb = sum(self.inventory.sizes[path] for path in (*paths, *self.texts)) / 1_000_000
@@ -146,9 +148,9 @@ class _Survey:
         installed = [folder for folder, kind in closed.items() if kind is Kind.DEPENDENCY]
         dependencies = Dependencies(self.root, installed, self.scope.exclude)
         warnings = [*self.warnings, *cautions(self.inventory, dependencies, self.scope)]
-        return Snapshot(
-            self.root, sources, ignored, dependencies, changes, warnings, list(self._credential_files(base)), self.moves
-        )
+        credentials = list(self._credential_files(base))
+        commits = commits_behind(base.git, base.commit, changes, self.moves) if base and changes else []
+        return Snapshot(self.root, sources, ignored, dependencies, changes, warnings, credentials, self.moves, commits)
 
     def _why_empty(self) -> str:
         kinds = Counter(kind.reason or "empty" for kind in (*self.kinds.values(), *self.inventory.closed.values()))

@@ -12,6 +12,7 @@ from .page import counted, numbered, remark, removed_rows
 
 MAP_ROWS = 40
 MAX_NAMES = 30
+MAX_UNDONE = 15
 
 _LEADING_COMMENT = re.compile(r"/\*(?:[^*]|\*(?!/))*+\*/\n|(?:(?://|# |#(?=\n))[^\n]*\n)++")
 _LICENCE = re.compile(r"licen[cs]e|copyright", re.IGNORECASE)
@@ -26,6 +27,7 @@ def opening(workspace: Workspace, source: Sequence[Lines], scope: Set[str]) -> s
     ]
     if snapshot.changes:
         rows.append("This is the audit of a change: `+` marks the lines that it adds and `-` those that it removes.")
+    rows += _history(snapshot, {*scope, *(lines.path for lines in source)})
     rows += _code(snapshot, source) if source else _map(workspace, scope)
     rows += _deleted([change for _, change in sorted(snapshot.changes.items()) if change.deleted])
     texts = [snapshot.source(path).text for path in {lines.path for lines in source}]
@@ -35,6 +37,22 @@ def opening(workspace: Workspace, source: Sequence[Lines], scope: Set[str]) -> s
             _names(sorted(missing, key=lambda name: (name.startswith("."), name))),
         ]
     return "\n".join([*rows, "End of repository data"])
+
+
+def _history(snapshot: Snapshot, paths: Set[str]) -> Iterator[str]:
+    """A removed check often came with the fix of a flaw, which its commit names."""
+    if own := [commit for commit in snapshot.commits if not commit.path]:
+        yield "Its authors describe it so, the newest commit first. The code may do otherwise:"
+        yield from (remark(f"  {commit.id[:8]} {' '.join(commit.message.split())}") for commit in own)
+    gone = {path for path, change in snapshot.changes.items() if change.deleted}
+    undone: dict[tuple[str, str], list[str]] = {}
+    for commit in snapshot.commits:
+        if commit.path in paths or commit.path in gone:
+            undone.setdefault((commit.id, commit.message), []).append(f"{commit.path}:{commit.before}")
+    if undone:
+        yield "The lines that it removes were added by these commits:"
+    for (name, message), places in list(undone.items())[:MAX_UNDONE]:
+        yield remark(f"  {name[:8]}, at {some(places)}: {' '.join(message.split())}")
 
 
 def _code(snapshot: Snapshot, source: Sequence[Lines]) -> Iterator[str]:

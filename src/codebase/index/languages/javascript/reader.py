@@ -333,19 +333,26 @@ def _listed_under(function: Node) -> tuple[Node, str] | None:
         key, place = child(place), place.parent
     if not (key and place and place.type == "object"):
         return None
-    outer = place.parent
-    table = text(child(outer)) if outer and outer.type in ("pair", "variable_declarator") else ""
+    table = _table_around(place)
     if table in ("Query", "Mutation", "Subscription"):
         return key, "GraphQL resolver"
+    verb = table.upper() if table.lower() in _VERBS else ""
     takes = function.child_by_field_name("parameters") or function.child_by_field_name("parameter")
-    if not _TAKES_REQUEST.match(text(takes)):
-        return None
-    for _ in range(3):  # from `return {…}` up to its function
-        outer = outer and outer.parent if outer and not outer.type.endswith(("definition", "declaration")) else outer
-    table = table or text(outer and outer.child_by_field_name("name"))
-    if table.lower() in _VERBS:
-        return key, f"route {table.upper()} {quoted(text(key))}"
-    return (key, f"route {quoted(text(key))}") if table.lower().endswith(("routes", "endpoints")) else None
+    if (verb or table.lower().endswith(("routes", "endpoints"))) and _TAKES_REQUEST.match(text(takes)):
+        return key, quoted(f"route {verb} {text(key)}")
+    return None
+
+
+def _table_around(literal: Node) -> str:
+    """The name of the property, variable or function that gives an object, through spreads and conditions."""
+    outer = literal.parent
+    for _ in range(8):
+        if outer is None or outer.type == "arguments":
+            break
+        if name := outer.child_by_field_name("key") or outer.child_by_field_name("name"):
+            return text(name)
+        outer = outer.parent
+    return ""
 
 
 def _decorators(node: Node) -> tuple[Node | None, list[str]]:
