@@ -7,11 +7,11 @@ from .parsing import language_of
 from .repository import Source
 
 # Whatever is in doubt stays: a comment that counts as code is harmless, and code that counts as a comment is not.
-_HASH = r"(?:^|(?<=[ \t]))\#(?![!\[])[^\n{]*$(?<!\\)"
-_SLASHES = r"(?:^|(?<=[ \t]))//[^\n]*$|^[ \t]*/\*.*?\*/"
-_DOCSTRING = r'(?:\A|(?<=:\n))[ \t]*""".*?"""'
+_HASH = r"(?:^|(?<=[ \t]))\#(?![!\[])[^\n{]{0,500}+$(?<!\\)"
+_SLASHES = r"(?:^|(?<=[ \t]))//[^\n]*$|^[ \t]*+/\*(?:(?!/\*).)*?\*/"
+_DOCSTRING = r'(?:\A|(?<=:\n))(?:\s*+\#[^\n]*+){0,100}+\s*+""".*?"""'
 _COMMENTS = {"python": f"{_DOCSTRING}|{_HASH}", "ruby": _HASH, "php": f"{_HASH}|{_SLASHES}", None: _HASH}
-_STRING = r""""(?:\\.|[^"\\\n]){0,2000}+"|'(?:\\.|[^'\\\n]){0,2000}+'"""
+_STRING = r"""(?<!\\)(?:"(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+')"""
 _STRING_OR_SPACE = re.compile(rf"({_STRING})|\s+")
 
 

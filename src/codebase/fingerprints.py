@@ -75,7 +75,8 @@ class Fingerprints:
         callers = {call.caller for call in self._calls(function)} if calls else set()
         ways = {way for caller in callers for way in self._ways_in(caller, calls - 1)}
         if function.entry or not ways:
-            ways.add(_digest("entry point" if function.entry else ""))
+            # Becoming an entry point adds a digest, and ceasing to be one adds none.
+            ways |= {_digest(""), _digest("entry point")} if function.entry else {_digest("")}
         own = self._own_guards(function)
         return _few(_digest(way, own) if own else way for way in ways)
 

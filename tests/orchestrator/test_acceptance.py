@@ -143,6 +143,14 @@ async def test_a_new_line_of_a_script_that_is_quoted_with_an_accepted_one_is_in_
     assert (await audit(repo, flaw(repo, "ls"), baseline=tmp_path / "baseline.toml")).findings == []
 
 
+async def test_a_setting_stays_accepted_while_others_and_the_prose_above_it_change(make_repo, tmp_path):
+    repo = make_repo({"app.py": '"""Settings."""\nAPPS = [\n    "a",\n]\n\nDEBUG = True\n'})
+    write_baseline(await audit(repo, flaw(repo, "DEBUG")), tmp_path / "baseline.toml")
+    edit(repo, '"""Settings."""\nAPPS = [', '# Mine.\n"""The settings."""\nimport os\nAPPS = [\n    "b",')
+
+    assert (await audit(repo, flaw(repo, "DEBUG"), baseline=tmp_path / "baseline.toml")).findings == []
+
+
 async def test_a_flaw_quoted_where_its_value_is_built_is_neither_fixed_nor_new(repo, baseline):
     report = await audit(repo, flaw(repo, "command ="), lanes=None, baseline=baseline)
 

@@ -56,6 +56,12 @@ def write(make_repo, handlers):
     return make_repo({f"{path}.py": head + "".join(str(h) for h in handlers if h.path == path) for path in "abc"})
 
 
+def commit(repo):
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for command in (["init"], ["add", "."], ["commit", "-m", "Begin"]):
+        subprocess.run([*git, *command], cwd=repo, check=True, capture_output=True)
+
+
 def hunter(repo, handlers, rng):
     """It reports each handler at the line that builds the command, at its sinks, or at all of them."""
     steps = []
@@ -76,9 +82,7 @@ async def test_a_new_flaw_is_never_suppressed_and_an_untouched_one_is_never_fixe
     rng, baseline = random.Random(seed), tmp_path / "baseline.toml"
     handlers = [Handler(f"job_{n}", rng.choice("ab"), f"job.command_{n}") for n in range(4)]
     repo = write(make_repo, handlers)
-    for command in (["init"], ["add", "."], ["commit", "-m", "Begin"]):
-        git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com"]
-        subprocess.run([*git, *command], cwd=repo, check=True, capture_output=True)
+    commit(repo)
     first = await run_audit(repo, ["injection"], model=hunter(repo, handlers, rng), verify=False)
     write_baseline(first, baseline, reason="Staff only.")
 

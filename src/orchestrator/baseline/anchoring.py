@@ -41,8 +41,8 @@ def anchor(sightings: Sequence[Seen], workspace: Workspace) -> list[Seen]:
 
     def is_gone(seen: Sighting, code: str) -> bool:
         hidden = not snapshot.ignored.keys().isdisjoint([seen.path, *(f"{folder}/" for folder in lineage(seen.path))])
-        paths = [seen.path] if _homes(seen, workspace) else snapshot.sources
-        return bool(code) and not hidden and sum(_count(code, text_of(path)) for path in paths) <= claimed[code]
+        places = (_count(code, text_of(path)) for path in snapshot.sources)
+        return bool(code) and not hidden and sum(places) <= claimed[code]
 
     return [
         seen.model_copy(update=_standing(seen, workspace) | {"gone": not home and is_gone(seen, code)})

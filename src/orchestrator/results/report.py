@@ -43,7 +43,7 @@ def build_report(state: RunState, folder: Path | None = None) -> Report:
     problems = _problems(state, {name: lanes[name] for name in lanes if name not in spared}, coverage, unverified)
     warnings = list(state.manifest.warnings)
     if spared:
-        warnings.append(f"The money ran out in {some(spared, 3)}, with the {settings.min_coverage:g}% asked for read.")
+        warnings.append(f"The {settings.min_coverage:g}% asked for was read. The money ran out in {some(spared, 3)}.")
 
     # Given lanes and rules look for only some flaws, so their silence about one says nothing.
     thorough = not problems and not spared and settings.planned and not settings.offline
@@ -88,8 +88,13 @@ def _is_fixed(entry: Entry, coverage: Coverage) -> bool:
 
 
 def _spared_by_min_coverage(state: RunState, lanes: dict[str, LaneReport]) -> list[str]:
-    """Whoever asks for less than all expects the money to run out. That is no fault once as much has been read."""
-    if not (state.settings.planned and state.settings.min_coverage < 100 and state.has_read_enough):
+    """Whoever asks for less than all expects the money to run out. That is no fault once as much has been read.
+
+    Unless no hunter finished: code was then shown, but none was audited.
+    """
+    partial = state.settings.planned and state.settings.min_coverage < 100
+    audited = any(lane.role is Role.HUNT and lane.ending.complete for lane in lanes.values())
+    if not (partial and audited and state.has_read_enough):
         return []
     broke = (name for name, lane in lanes.items() if lane.ending is Ending.OUT_OF_MONEY)
     return [name for name in broke if lanes[name].role in (Role.PLAN, Role.HUNT)]
