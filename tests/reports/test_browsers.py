@@ -72,6 +72,15 @@ def find(browser, selector):
     return browser.find_element(By.CSS_SELECTOR, selector)
 
 
+def printed(browser):
+    # ChromeDriver's own print command has a short, fixed timeout, which a busy machine can miss.
+    if isinstance(browser, webdriver.Chrome):
+        pdf = browser.execute_cdp_cmd("Page.printToPDF", {})["data"]
+    else:
+        pdf = browser.print_page(PrintOptions())
+    return PdfReader(io.BytesIO(base64.b64decode(pdf)))
+
+
 def place(browser):
     """What a reader would call the same place, once the page has taken note of it."""
     return browser.execute_async_script("""
@@ -163,7 +172,7 @@ def test_print_gives_the_whole_report_whatever_is_on_screen(browser, publish, fi
     for control in ("#only-low", "#theme", f"nav [href='#{section}']"):
         find(browser, control).click()
 
-    pages = PdfReader(io.BytesIO(base64.b64decode(browser.print_page(PrintOptions())))).pages
+    pages = printed(browser).pages
 
     text = "".join("".join(page.extract_text() for page in pages).split())
     order = [COMMIT, "Summary", "Anyonemayorder.", "last0)", "last35)", "$0.2500", "Whoisanadmin?", "Whatwasnotread"]
