@@ -14,7 +14,7 @@ async def work(job: Job, effort: Effort) -> None:
     functions = {function.__name__: function for function in job.tools}
 
     async def converse(prompt: str) -> None:
-        conversation = Conversation(head.prefix, "Begin.", prompt)
+        conversation = Conversation(head.digest, "Begin.", prompt)
         while conversation.awaits_reply:
             body = conversation.body(head, job.max_tokens, tool_free=False)
             reply = await model.send(Request("", 0, body), on_start=lambda headers: None)

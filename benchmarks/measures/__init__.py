@@ -1,6 +1,21 @@
 """Each module has `measure(repositories, quick) -> Result`, and a table of its name in docs/performance.md."""
 
-from . import bill, cap, cpu, crowd, finishing, holds, many_findings, pacing, same_code, sizes, slow_tools, startup
+from . import (
+    bill,
+    cap,
+    cpu,
+    crowd,
+    finishing,
+    forfeits,
+    holds,
+    many_findings,
+    pacing,
+    same_code,
+    sizes,
+    slow_tools,
+    startup,
+    streams,
+)
 
 MEASURES = {
     module.__name__.rpartition(".")[2]: module.measure
@@ -10,11 +25,13 @@ MEASURES = {
         cap,
         finishing,
         cpu,
+        streams,
         many_findings,
         crowd,
         slow_tools,
         pacing,
         holds,
+        forfeits,
         startup,
         sizes,
     )

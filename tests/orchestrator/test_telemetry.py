@@ -1,8 +1,10 @@
 import json
 import logging
+import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 import pytest
 from opentelemetry import trace
@@ -190,3 +192,13 @@ async def test_events_tell_the_story_and_a_broken_listener_costs_nothing(service
     assert [event.finding.id for event in events if isinstance(event, FindingReported)] == [report.findings[0].id]
     last = [event for event in events if isinstance(event, TurnEnded)][-1]
     assert (last.audit_usd, last.lines_read) == (report.cost_usd, report.coverage.lines_read)
+
+
+@pytest.mark.parametrize("variable", ["OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT", "OTEL_SPAN_EVENT_COUNT_LIMIT"])
+def test_a_malformed_limit_is_named_whether_it_is_read_on_import_or_later(service, monkeypatch, variable):
+    monkeypatch.setenv(variable, "lots")
+    command = [Path(sys.executable).with_name("laneaudit"), "audit", service, "--offline"]
+
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+
+    assert (done.returncode, variable in done.stderr, "bug" in done.stderr) == (2, True, False)

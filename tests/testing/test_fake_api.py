@@ -358,3 +358,24 @@ async def test_the_sdks_tool_runner_can_keep_its_conversation_on_the_server():
     assert [result.arguments for result in model.requests[-1].all_results] == [{"at": "left"}, {"at": "right"}]
     assert api.requests[-1].request_bytes < 4000
     assert last.usage.cache_read_input_tokens > 750
+
+
+@pytest.mark.parametrize(
+    ("provider", "fields", "complaint"),
+    [
+        ("vertex", {"output_config": {"format": {"type": "json_schema", "schema": {}}}}, "allowedPartnerModelFeatures"),
+        ("vertex", {"tools": [{"type": "web_search_20260318", "name": "web_search"}]}, "web_search_20260318"),
+        ("bedrock", {"tools": [{"type": "web_search_20250305", "name": "web_search"}]}, "web_search_20250305"),
+    ],
+)
+async def test_a_cloud_rejects_the_features_that_it_lacks(provider, fields, complaint):
+    with FakeAPI(provider=provider) as api, pytest.raises(anthropic.BadRequestError, match=complaint):
+        await ask(api, request(**fields))
+
+
+async def test_dropping_the_white_space_ahead_of_thinking_is_an_edit():
+    with FakeAPI(ScriptedModel(together(says("\n"), says("Done.")))) as api:
+        reply = await api.client().messages.create(**request())
+        edited = {"role": "assistant", "content": [block.to_dict() for block in reply.content[1:]]}
+        with pytest.raises(anthropic.BadRequestError, match="signature"):
+            await ask(api, request(user(text("Go")), edited, user(text("Go on"))))

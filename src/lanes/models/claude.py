@@ -8,6 +8,7 @@ from typing import Any, cast
 import anthropic
 import anyio
 import httpx2
+from pydantic_core import from_json
 
 from .clients import Client, model_prefix, region_of
 from .failures import connection_failure, rejection
@@ -104,7 +105,7 @@ async def _read(response: httpx2.Response, reply: StreamAccumulator, on_start: O
         on_start(response.headers)
         reply.add(_parsed(await response.aread(), response))
         return
-    # The raw events take half the CPU of the SDK's parsed ones, and include those that a gateway left unnamed.
+    # The raw events cost less CPU than the SDK's parsed ones, and include those that a gateway left unnamed.
     async with aclosing(cast(AsyncGenerator[Any], anthropic.AsyncStream.raw_events(response))) as events:
         started = False
         async for event in events:
@@ -121,7 +122,11 @@ async def _read(response: httpx2.Response, reply: StreamAccumulator, on_start: O
 
 
 def _parsed(data: str | bytes, response: httpx2.Response) -> dict[str, Any]:
-    event: dict[str, Any] = json.loads(data)
+    try:
+        event: dict[str, Any] = from_json(data)
+    except ValueError:
+        # The quick parser turns down a lone surrogate, which a model can write.
+        event = json.loads(data)
     if event.get("error"):
         raise anthropic.APIStatusError("The reply held an error.", response=response, body=event)
     return event

@@ -35,7 +35,7 @@ class Ledger:
         self._state, self._balances = state, state.balances
         self._queue: list[_Ticket] = []
         self.last_forfeit = ""
-        """The latest fault that cost a whole hold. Enough of those use up the cap with little to show for it."""
+        """The latest fault that stayed charged. Enough of those use up the cap with little to show for it."""
 
     async def hold(self, lane: LaneState, seniority: int, quote: Quote, wanted: int, commit: Commit) -> int:
         """Hold the worst case of one request, and return the `max_tokens` that it covers. Raises `EndLane`.
@@ -103,7 +103,7 @@ class Ledger:
         if balances.holds:
             return wanted if balances.held + quote.worst(wanted) <= left * OPEN_SHARE else 0
         tokens = quote.tokens_within(left, wanted)
-        if tokens < min(wanted, LEAST_REPLY_TOKENS):
+        if tokens < _least(wanted):
             raise self._refusal(f"The audit's cap {'stopped it' if lane.turns else 'kept it from starting'}.")
         return tokens
 
@@ -111,7 +111,7 @@ class Ledger:
         if (cap := lane.assignment.lane.budget.max_usd) is None:
             return wanted
         left = nanos(cap) - self._balances.accounts[lane.assignment.name].charged
-        least = min(wanted, LEAST_REPLY_TOKENS)
+        least = _least(wanted)
         if quote.worst(least) > left:
             needed = usd(quote.worst(least))
             raise self._refusal(f"Its own limit of ${cap:g} cannot cover a request of up to ${needed:.2f}.")
@@ -120,7 +120,7 @@ class Ledger:
 
     def _refusal(self, reason: str) -> EndLane:
         if self.last_forfeit:
-            reason += f" Failed requests were charged in full, and the last was this: {self.last_forfeit}"
+            reason += f" Failed requests kept part of the cap, and the last was this: {self.last_forfeit}"
         return EndLane(Ending.OUT_OF_MONEY, reason)
 
     def _call_next(self) -> None:
@@ -129,3 +129,8 @@ class Ledger:
             first.moved = True
             if first.called:
                 first.called.set()
+
+
+def _least(wanted: int) -> int:
+    """The shortest reply worth buying. A lane that wants much room would spend a little on thinking alone."""
+    return min(wanted, max(LEAST_REPLY_TOKENS, wanted // 16))

@@ -176,3 +176,11 @@ async def test_processes_that_share_a_cap_never_pass_it(runs, lanes, seed):
     report = build_report(run.state)
     assert {lane.ending for lane in report.lanes.values()} == {Ending.OUT_OF_MONEY}
     assert cap / 2 < api.bill_usd <= report.cost_usd + 1e-9 <= cap + 1e-9
+
+
+async def test_no_statement_is_prepared_since_a_pooler_would_lose_it(postgres):
+    async with Database(postgres.url, 5) as database:
+        for _ in range(10):
+            prepared = await database.execute("SELECT name FROM pg_prepared_statements", {})
+
+    assert prepared == []
