@@ -79,11 +79,17 @@ def owed_to_others(state: RunState, hunter: str) -> Nanos:
 def cost_to_finish(state: RunState, unfinished: list[LaneState], unverified: int) -> Nanos:
     """What a resume needs to finish these lanes and the scope, and to verify what is and will be found."""
     costs, settings = learned(state), state.settings
-    undealt = state.dealt.characters_left if settings.planned else 0
-    hunters = len(unfinished) + _parts(state, undealt)
+    # A part of the plan takes a whole lane, though other lanes may have read most of it in passing.
+    planned = {tuple(each.source) for each in state.plan if each.role is Role.HUNT and settings.planned}
+    parts = [part for part in planned if state.dealt.characters_missing(part)]
+    undealt = state.dealt.characters_left - sum(map(state.dealt.characters_missing, parts)) if settings.planned else 0
+    # Rounding leaves a few characters over, which are no part.
+    undealt *= undealt > len(parts)
+    hunters = len(unfinished) + len(parts) + _parts(state, undealt)
     # By then the cache has forgotten each lane's context, which is as dear as the headroom for it.
     sizes = [state.dealt.characters(lane.assignment.source) for lane in unfinished]
     hunting = sum(_rest(state, costs, lane) for lane in unfinished) + sum(map(costs.headroom, sizes))
+    hunting += sum(costs.lane(state.dealt.characters(part)) for part in parts)
     hunting += _breadth(state, costs, undealt) + (costs.headroom(part_size(settings)) if hunters else 0)
     checks = learned(state, Role.VERIFY).checks(unverified + hunters * costs.pace.findings) if settings.verify else 0
     if not hunting + checks:
