@@ -1,5 +1,6 @@
 """The audited folder on disk: names that are safe to show, and reads that follow no link and never block."""
 
+import io
 import os
 import re
 import shutil
@@ -20,6 +21,8 @@ def escape(name: str | bytes) -> str:
 
 def on_disk(root: Path, path: str) -> str:
     """Where the file with the escaped `path` is."""
+    if path.isascii() and "\\" not in path:
+        return f"{root}/{path}"
     name = re.sub(rb"\\x(5c|[89a-f][0-9a-f])", lambda code: bytes([int(code[1], 16)]), path.encode())
     return f"{root}/{os.fsdecode(name)}"
 
@@ -27,9 +30,15 @@ def on_disk(root: Path, path: str) -> str:
 def read_bytes(root: Path, path: str, limit: int = MAX_FILE_BYTES) -> bytes | None:
     """A regular file's content, cut just past the size limit; None if it is anything else or cannot be read."""
     try:
-        with os.fdopen(os.open(on_disk(root, path), _FLAGS), "rb") as file:
+        with io.FileIO(os.open(on_disk(root, path), _FLAGS)) as file:
             status = os.fstat(file.fileno())
-            return file.read(min(status.st_size, limit + 1)) if stat.S_ISREG(status.st_mode) else None
+            if not stat.S_ISREG(status.st_mode):
+                return None
+            content, size = b"", min(status.st_size, limit + 1)
+            # Unbuffered, to spare system calls. A network file system may give less than it is asked for.
+            while len(content) < size and (more := file.read(size - len(content))):
+                content += more
+            return content
     except OSError:
         return None
 
