@@ -21,7 +21,7 @@ class Dependencies:
 
     def __init__(self, root: Path, folders: Sequence[str] = (), exclude: Sequence[str] = ()) -> None:
         self.folders = frozenset(folders)
-        self._root, self._excluded = root, matcher(exclude)
+        self._root, self.excluded = root, matcher(exclude)
         self._read: dict[str, Source | None] = {}
 
     def get(self, path: str) -> Source | None:
@@ -66,7 +66,7 @@ class Dependencies:
 
     def _holds(self, path: str) -> bool:
         plain = {"", ".", "..", *VERSION_CONTROL}.isdisjoint(path.lower().split("/"))
-        return plain and not self.folders.isdisjoint(lineage(path)) and not self._excluded(path)
+        return plain and not self.folders.isdisjoint(lineage(path)) and not self.excluded(path)
 
     def _load(self, path: str) -> Source | None:
         # pnpm installs packages as links, so a link is followed as long as it stays among the dependencies.

@@ -147,6 +147,14 @@ class Snapshot:
         paths = {source.path for source in self.in_scope}
         return [self.sources[path] for path in sorted({path for glob in globs for path in matching(glob, paths)})]
 
+    def edited(self, texts: Mapping[str, str]) -> Self:
+        """This snapshot with these files changed or added. The disk is not touched."""
+        files = {
+            path: replace(self.sources.get(path, Source(path, "")), text=text, original=None)
+            for path, text in texts.items()
+        }
+        return replace(self, sources=dict(sorted({**self.sources, **files}.items())))
+
     def dump(self) -> bytes:
         """The snapshot, for a worker with no shared disk. Build the index first: what it read is always carried."""
         state = {

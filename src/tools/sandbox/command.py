@@ -1,20 +1,24 @@
-"""The `run_command` tool."""
+"""The sandbox, and its `run_command` tool."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Annotated
+from typing import Annotated, Self
 
 import anyio
 from anyio.lowlevel import RunVar
 from pydantic import Field
 
+from ...codebase.repository import Snapshot
 from ...common.errors import ToolError
 from ...common.visible import visible
 from ..context import ToolContext
 from ..tool import Tool, tool
-from .jail import READY, Limits, command_line, pack
-from .process import supervise
+from .copy import pack
+from .environment import environment_of
+from .jail import READY, Limits, command_line
+from .process import Outcome, supervise
 
 AT_ONCE = 4
 HEAD_CHARS = 4_000
@@ -27,30 +31,39 @@ _running: RunVar[anyio.Semaphore] = RunVar("running")
 class Sandbox(Limits):
     """The limits and toolchains of `run_command`. To change them, pass `Sandbox(...).tool` in its place."""
 
+    def anchored(self) -> Self:
+        """With absolute paths, for another process to use."""
+        return replace(self, toolchains=tuple(Path(folder).expanduser().absolute() for folder in self.toolchains))
+
+    async def run(self, snapshot: Snapshot, command: str) -> Outcome:
+        """Run a bash command on a fresh copy of `snapshot`. Raises `ToolError` if it cannot be confined."""
+        environment = await anyio.to_thread.run_sync(environment_of, snapshot)
+        line = command_line(command, self, snapshot.root, environment)
+        async with _turns():
+            with TemporaryFile() as archive:
+                await anyio.to_thread.run_sync(pack, snapshot, archive)
+                outcome = await supervise(line, archive, self)
+        if not outcome.output.startswith(READY):
+            raise ToolError(
+                "Not run: the sandbox could not be set up. It needs bubblewrap 0.8 or newer, user namespaces, "
+                f"and room for the copy. {outcome.ending}.\n{quoted(outcome.output)}"
+            )
+        return replace(outcome, output=outcome.output.removeprefix(READY))
+
     @cached_property
     def tool(self) -> Tool:
         # The call's own limit leaves time to wait for a turn.
         @tool(timeout_s=4 * self.timeout_s + 60, access="execute")
         async def run_command(context: ToolContext, command: Annotated[str, Field(max_length=30_000)]) -> str:
-            """Run a bash command in a fresh, throwaway copy of the repository's text files, with no network. Use it
-            to run the project's tests or an installed analyzer, or to check a finding with a small test. Nothing
-            lasts from one call to the next, so write any file that you need in the same `command`. Returns how it
-            ended and the start and end of its output.
+            """Run a bash command in a fresh, throwaway copy of the repository, with its installed dependencies and no
+            network. Use it to run the project's tests or an installed analyzer, or to check a finding with a small
+            test. Nothing lasts from one call to the next, so write any file that you need in the same `command`.
+            Returns how it ended and the start and end of its output.
             """
             if "\0" in command:
                 raise ToolError("`command` must not hold a NUL character.")
-            snapshot = context.workspace.snapshot
-            line = command_line(command, self, snapshot.root)
-            async with _turns():
-                with TemporaryFile() as archive:
-                    await anyio.to_thread.run_sync(pack, snapshot, archive)
-                    outcome = await supervise(line, archive, self)
-            if not outcome.output.startswith(READY):
-                raise ToolError(
-                    "Not run: the sandbox could not be set up. It needs bubblewrap 0.8 or newer, user namespaces, "
-                    f"and room for the copy. {outcome.ending}.\n{_quoted(outcome.output)}"
-                )
-            return f"{outcome.ending}.\n{_quoted(outcome.output.removeprefix(READY))}".rstrip()
+            outcome = await self.run(context.workspace.snapshot, command)
+            return f"{outcome.ending}.\n{quoted(outcome.output)}".rstrip()
 
         return run_command
 
@@ -62,7 +75,7 @@ def _turns() -> anyio.Semaphore:
     return turns
 
 
-def _quoted(output: bytes) -> str:
+def quoted(output: bytes) -> str:
     """Output behind an indent, so that it cannot pass for our own words, with the middle of a long one left out."""
 
     def indented(part: bytes) -> str:

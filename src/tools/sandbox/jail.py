@@ -1,20 +1,30 @@
-"""What a confined command can see: the bubblewrap command line, and the copy of the snapshot."""
+"""What a confined command can see: the bubblewrap command line."""
 
-import io
-import tarfile
-from collections.abc import Sequence
+import os
+import stat
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
 
-from ...codebase.repository import Snapshot, installed_program
+from ...codebase.repository import installed_program
 from ...common.errors import ToolError
+from .environment import HOME, PROGRAMS, Environment
 
 READY = b"confined\n"
 """The first output of a sandbox that was set up, which tells its failures from the command's."""
 
-SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc/alternatives", "/etc/ld.so.cache")
+SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
+PUBLIC_SETTINGS = "alternatives ld.so.cache fonts mime.types os-release protocols services ssl/certs"
+SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 MB = 1 << 20
+NOBODY = 65534
+
+# Tests ask who they run as and what `localhost` is. The host's own answers are not theirs to see.
+_NAMES = {
+    "passwd": f"sandbox:x:$(id -u):$(id -g)::{HOME}:/bin/bash",
+    "group": "sandbox:x:$(id -g):",
+    "hosts": "127.0.0.1 localhost sandbox",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,53 +37,76 @@ class Limits:
     processes: int = 256
     """Threads count as well."""
     toolchains: Sequence[Path | str] = ()
-    """Folders outside /usr to show read-only, such as a virtual environment. Their `bin` goes on the PATH."""
+    """More folders to show read-only, such as a virtual environment elsewhere. Their `bin` leads the PATH."""
 
 
-def command_line(command: str, limits: Limits, repository: Path) -> list[str]:
-    """Runs `command` in a copy that is unpacked from a tar archive on standard input."""
+def command_line(command: str, limits: Limits, repository: Path, environment: Environment) -> list[str]:
+    """Runs `command` in a copy that is unpacked from a tar archive on standard input.
+
+    The copy stands at the repository's own path, where editable installs and the scripts of an environment look.
+    """
+    bubblewrap = _bubblewrap(repository)
     toolchains = [Path(folder).expanduser().absolute() for folder in limits.toolchains]
-    path = [*(f"{folder}/bin" for folder in toolchains), "/usr/local/bin", "/usr/bin", "/bin"]
-    environment = {"PATH": ":".join(path), "HOME": "/tmp", "LANG": "C.UTF-8", "TERM": "dumb", "NO_COLOR": "1"}
+    mounts = environment.mounts | {folder: folder.resolve() for folder in toolchains}
+    path = [*(folder / "bin" for folder in toolchains), *environment.path, PROGRAMS, SYSTEM_PATH]
+    variables = {"PATH": SYSTEM_PATH, "HOME": HOME, "LANG": "C.UTF-8", "TERM": "dumb", "NO_COLOR": 1}
 
-    line = [_bubblewrap(repository), "--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"]
+    line: list[object] = [bubblewrap, "--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"]
     line += ["--die-with-parent", "--hostname", "sandbox", "--proc", "/proc", "--dev", "/dev"]
-    for folder in SYSTEM:
+    for folder in (*SYSTEM, "/sys/devices/system/cpu", *(f"/etc/{name}" for name in PUBLIC_SETTINGS.split())):
         line += ["--ro-bind-try", folder, folder]
-    # In a container the repository is often under /usr, and with it the secrets that the snapshot left out.
-    for private in sorted({repository, Path("~").expanduser().resolve()}, reverse=True):
-        if private.is_dir() and any(map(private.is_relative_to, SYSTEM)):
-            line += ["--tmpfs", str(private), "--remount-ro", str(private)]
-    for folder in ("/repo", "/tmp", "/dev/shm"):
-        line += ["--size", str(limits.disk_mb * MB), "--tmpfs", folder]
-    for toolchain in toolchains:
-        line += ["--ro-bind", str(toolchain), str(toolchain)]
-    for name, value in environment.items():
+    if (home := Path.home().resolve()).is_dir() and any(map(home.is_relative_to, SYSTEM)):
+        line += ["--size", MB, "--tmpfs", home]
+    # Outermost first, so that the copy covers the real repository even where a toolchain's folder holds it.
+    for place in sorted({HOME, Path("/dev/shm"), repository, *mounts}):
+        if place in mounts and place not in (HOME, repository):
+            line += ["--ro-bind", mounts[place], place]
+        else:
+            line += ["--size", limits.disk_mb * MB, "--tmpfs", place]
+    for place in environment.scratch:
+        line += ["--size", limits.disk_mb * MB, "--tmpfs", place]
+    for place in environment.hidden:
+        line += ["--tmpfs", place, "--remount-ro", place] if place.is_dir() else ["--ro-bind", os.devnull, place]
+    for name, program in environment.programs.items():
+        line += ["--symlink", program, PROGRAMS / name]
+    for name in _NAMES:
+        line += ["--symlink", f"{HOME}/.{name}", f"/etc/{name}"]
+    for name, value in (variables | environment.variables).items():
         line += ["--setenv", name, value]
-    line += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/repo"]
+    line += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", repository]
 
     rlimits = f"--nproc={limits.processes} --data={limits.memory_mb * MB} --fsize={limits.disk_mb * MB} --core=0"
-    shell = f"bash -c 'echo {READY.decode().strip()}; exec bash -c \"$0\"'"
-    script = f'tar -xmf - && exec prlimit {rlimits} {shell} "$1" </dev/null'
-    return [*line, "/bin/sh", "-c", script, "sh", command]
+    names = "".join(f'echo "{text}" >/etc/{name}; ' for name, text in _NAMES.items())
+    shell = f"bash -c 'echo {READY.decode().strip()}; PATH=$1 exec /bin/bash -c \"$0\"'"
+    script = f'{names}tar -xmf - && exec prlimit {rlimits} {shell} "$1" "$2" </dev/null'
+    # The project's programs join the PATH only once the limits are set, or one of them could pose as `prlimit`.
+    confined = [*line, "/bin/sh", "-c", script, "sh", command, ":".join(map(str, path))]
+    return list(map(str, [*_as_nobody(bubblewrap, mounts.values()), *confined]))
 
 
-def pack(snapshot: Snapshot, archive: IO[bytes]) -> None:
-    """Write the text that lanes can read. It comes from the snapshot, so no link, secret or `.git` comes along."""
-    texts = snapshot.dependencies.carried() | {path: source.text for path, source in snapshot.sources.items()}
-    with tarfile.open(fileobj=archive, mode="w", format=tarfile.GNU_FORMAT) as tar:
-        for path, text in texts.items():
-            content = text.encode()
-            member = tarfile.TarInfo(path)
-            member.size, member.mode = len(content), 0o755 if text.startswith("#!") else 0o644
-            tar.addfile(member, io.BytesIO(content))
-    archive.seek(0)
+def _as_nobody(bubblewrap: str, sources: Iterable[Path]) -> list[object]:
+    """The kernel does not hold root to a limit on processes, and root could read more of the system's files.
+
+    Where a mount lies behind a folder that only root may enter, an outer bubblewrap first opens a way to it alone.
+    """
+    if os.geteuid() != 0:
+        return []
+    gates = {source: gate for source in sorted(sources) if source.exists() and (gate := _closed_folder_above(source))}
+    line: list[object] = [bubblewrap, "--die-with-parent", "--dev-bind", "/", "/"] if gates else []
+    for gate in set(gates.values()):
+        line += ["--tmpfs", gate]
+    for source in gates:
+        line += ["--dir", source.parent, "--ro-bind", source, source]
+    return [*line, "/usr/bin/setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
+
+
+def _closed_folder_above(path: Path) -> Path | None:
+    return next((folder for folder in reversed(path.parents) if not folder.stat().st_mode & stat.S_IXOTH), None)
 
 
 def _bubblewrap(repository: Path) -> str:
     if found := installed_program("bwrap", repository):
         return found
     raise ToolError(
-        "Not run: commands run only under bubblewrap, which is not installed here (on Debian: apt install "
-        "bubblewrap). Go on by reading the code."
+        "Not run: commands run only under bubblewrap, which is not installed here (on Debian: apt install bubblewrap)."
     )
