@@ -1,5 +1,6 @@
 from .api import (
     LaneResult,
+    fix_findings,
     load_report,
     load_turns,
     plan_audit,
@@ -14,6 +15,7 @@ from .codebase.index import Definition, Edge, Index, build_index
 from .codebase.repository import Revision, Scope, Snapshot, take_snapshot
 from .common.errors import LaneauditError, SetupError, StorageError, ToolError
 from .findings import Finding, Fingerprint, Location, Reopening, Replacement, Severity, Verdict
+from .findings.fix import Fix, FixState
 from .findings.merge import merge_findings
 from .lanes.entries import ToolCall
 from .lanes.models.pricing import Price
@@ -22,7 +24,7 @@ from .orchestrator.backends.agent.lane import Outcome
 from .orchestrator.backends.agent.run import AgentRun, AgentStatus, Claim
 from .orchestrator.baseline.writing import BaselineUpdate, write_baseline
 from .orchestrator.config.lanes_file import read_lanes
-from .orchestrator.config.options import AgentOptions, AuditOptions, ResumeOptions, WorkerOptions
+from .orchestrator.config.options import AgentOptions, AuditOptions, FixOptions, ResumeOptions, WorkerOptions
 from .orchestrator.config.policy import Policy
 from .orchestrator.events import (
     AuditStarted,
@@ -59,6 +61,9 @@ __all__ = [
     "Finding",
     "FindingReported",
     "Fingerprint",
+    "Fix",
+    "FixOptions",
+    "FixState",
     "Index",
     "Lane",
     "LaneEnded",
@@ -95,6 +100,7 @@ __all__ = [
     "Verdict",
     "WorkerOptions",
     "build_index",
+    "fix_findings",
     "load_report",
     "load_turns",
     "merge_findings",

@@ -20,7 +20,7 @@ from .orchestrator import audit
 from .orchestrator.backends.source import prepare
 from .orchestrator.backends.temporal import needs_the_extra
 from .orchestrator.config.dependencies import dependencies_from
-from .orchestrator.config.options import AuditOptions, PathName, ResumeOptions, WorkerOptions
+from .orchestrator.config.options import AuditOptions, FixOptions, PathName, ResumeOptions, WorkerOptions
 from .orchestrator.config.request import parse_request
 from .orchestrator.config.settings import Servers
 from .orchestrator.journal import Row, SQLiteStore, replay
@@ -68,6 +68,17 @@ async def resume_audit(folder: PathName, **options: Unpack[ResumeOptions]) -> Re
     To a run that is still going on workers it only attaches.
     """
     return await audit.resume(Path(folder), options, dependencies_from(options, ResumeOptions))
+
+
+async def fix_findings(folder: PathName, ids: Sequence[str] = (), **options: Unpack[FixOptions]) -> Report:
+    """Have a patch and a regression test written for findings of the finished run in `folder`, under its cap.
+
+    Without `ids`, for each finding in force that lacks a patch. The result is each finding's `fix`, and
+    `fixes/ID.patch` in the folder; the repository is never touched. For coding agents it only queues the lanes.
+    `FixOptions` describes the keyword arguments. Raises `SetupError`, as for a missing toolchain, before any spend.
+    """
+    named = [ids] if isinstance(ids, str) else ids
+    return await audit.fix(Path(folder), named, options, dependencies_from(options, FixOptions))
 
 
 async def start_agent_audit(

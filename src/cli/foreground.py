@@ -45,12 +45,20 @@ class Foreground:
 
     def run(self, work: Work) -> Exit:
         """`work` is `run_audit` or `resume_audit`, given all but `on_event` and `stop`."""
+        return self.conclude(self.attend(work))
+
+    def attend(self, work: Work) -> Report | None:
+        """None if it was stopped at once."""
         log.info("Reading the repository...")
         with self._handlers, self._table:
             report = anyio.run(self._supervise, work)
             if report is None:
                 self._say_stopped()
-                return Exit.INTERRUPTED
+        return report
+
+    def conclude(self, report: Report | None) -> Exit:
+        if report is None:
+            return Exit.INTERRUPTED
         show(report, self._format)
         advise(report, self._fail_on)
         return Exit.INTERRUPTED if report.interrupted else exit_for(report, self._fail_on)

@@ -19,6 +19,7 @@ from ..common.records import Spec
 from ..lanes.spec import Budget, Lane
 from ..orchestrator.backends.agent.lane import PAGING_TOOLS, Outcome
 from ..orchestrator.backends.agent.run import AgentRun, AgentStatus, Claim
+from ..orchestrator.config.settings import Settings
 from ..orchestrator.stages import STAGES
 from ..tools.sandbox import run_command
 from ..tools.tool import Tool, tool
@@ -40,7 +41,7 @@ class OwnLane(Spec):
 
 def lane_tools(*, allow_commands: bool) -> list[Tool]:
     """Every tool that a lane of any stage can have."""
-    of_stages = (each for stage in STAGES for each in stage.tools)
+    of_stages = (each for stage in STAGES for each in stage.tools(Settings(repo=Path(), max_usd=0)))
     return list(dict.fromkeys([*PAGING_TOOLS, *TOOLBELT, *of_stages, *[run_command] * allow_commands]))
 
 

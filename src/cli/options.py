@@ -27,6 +27,9 @@ Tier = Annotated[
 Price = Annotated[
     str | None, Option(metavar="IN,OUT", help="Dollars per million tokens, for a model whose price is not known.")
 ]
+NewCap = Annotated[
+    float | None, Option(metavar="USD", help="The new cap for the whole run, earlier spending included.")
+]
 Provider = Annotated[
     Literal["anthropic", "bedrock", "vertex", "foundry"], Option(case_sensitive=False, help="Who serves the model.")
 ]

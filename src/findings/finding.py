@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 from pydantic import Field
 
 from ..common.records import Record, Word
+from .fix import Fix, Replacement
 
 
 class Severity(Word):
@@ -49,15 +50,6 @@ class Excerpt(Record):
 
     path: str
     start_line: int
-    lines: list[str]
-
-
-class Replacement(Record):
-    """Part of a fix: whole lines of the audited source, both ends included, and the lines that take their place."""
-
-    path: str
-    start_line: int = Field(ge=1)
-    end_line: int = Field(ge=1)
     lines: list[str]
 
 
@@ -126,5 +118,7 @@ class Finding(Record):
     upheld: bool = False
     """A verifier was shown the reason of the lapsed acceptance, and found that it still holds."""
     fingerprint: Fingerprint | None = None
+    fix: Fix | None = None
+    """What `laneaudit fix` made of it."""
     duplicates: list["Finding"] = Field(default_factory=list)
     """The other findings that were merged into this one, whole."""

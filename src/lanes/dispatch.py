@@ -77,6 +77,7 @@ async def _run(number: int, state: LaneState, config: LaneConfig, tracer: Tracer
     context = ToolContext(
         config.workspace, call.lane, config.scope, assignment.topics, known, state.notes, state.findings
     )
+    context.attempts = state.attempts
     with tracer.tool_call(call, state.turns, number) as span:
         if await _denied(call, config):
             error: str | None = "denied"
@@ -91,6 +92,7 @@ async def _run(number: int, state: LaneState, config: LaneConfig, tracer: Tracer
                 result.findings = [finding.model_copy(update=origin) for finding in context.effects.findings]
                 result.excerpts = excerpts_around(config.workspace.snapshot, result.findings)
                 result.shown, result.notes = context.effects.shown, context.effects.notes
+                result.attempts = context.effects.attempts
         tracer.describe_result(span, call, result, error)
     return result
 

@@ -12,6 +12,7 @@ from pydantic import JsonValue
 
 from ..common.lines import Lines
 from ..findings import Excerpt, Finding
+from ..findings.fix import Attempt
 from .models.interface import ErrorKind, Message, ModelError
 from .models.pricing import Nanos, Usage
 from .spec import Ending
@@ -113,6 +114,7 @@ class ToolResult:
     shown: list[Lines] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    attempts: list[Attempt] = field(default_factory=list)
     excerpts: list[Excerpt] = field(default_factory=list)
 
 

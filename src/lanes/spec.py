@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 from ..common.lines import Lines
 from ..common.records import Amount, Count, Record, Spec
 from ..findings import Origin
+from ..findings.fix import Edit
 
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
 
@@ -67,6 +68,8 @@ class Role(StrEnum):
     MERGE = "merge"
     VERIFY = "verify"
     REMEMBER = "remember"
+    FIX = "fix"
+    RECHECK = "recheck"
 
 
 class Assignment(Record):
@@ -84,6 +87,8 @@ class Assignment(Record):
     """What earlier lanes wrote, which it gets as untrusted data."""
     subjects: list[list[Origin]] = Field(default_factory=list)
     """The findings that it is to check or compare, in groups, as its focus numbers them."""
+    patch: list[Edit] = Field(default_factory=list)
+    """It reads the source with these changes made."""
     share_usd: float | None = None
     share_turns: int | None = None
     """Its allowance: what the money was likely to buy it when it was dealt. It is told, and not held to it."""

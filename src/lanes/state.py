@@ -5,6 +5,7 @@ from typing import assert_never
 
 from ..common.lines import Lines, LineSet
 from ..findings import Finding
+from ..findings.fix import Attempt
 from .conversation import Conversation
 from .entries import (
     PAUSES,
@@ -38,6 +39,7 @@ class LaneState:
     """Spent on replies and tools. Waiting for money or for a rate limit is not the lane's doing."""
     notes: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    attempts: list[Attempt] = field(default_factory=list)
 
     in_context: LineSet = field(default_factory=LineSet)
     read: LineSet = field(default_factory=LineSet)
@@ -145,6 +147,7 @@ class LaneState:
         self.tool_calls += result.ran
         self.notes += result.notes
         self.findings += result.findings
+        self.attempts += result.attempts
         if len(self.results) < len(self.calls):
             return
         # Results join the history together and in call order, however they arrived.

@@ -1,5 +1,6 @@
 """A run from its start, or its resumption, to the report in its folder. However it ends, the folder gets one."""
 
+from collections.abc import Sequence
 from contextlib import AsyncExitStack, ExitStack, closing, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,21 +12,25 @@ from anyio.abc import TaskStatus
 from ..common.errors import SetupError, StorageError
 from ..common.run_files import JOURNAL_FILE
 from ..common.tasks import plain_errors
+from ..lanes.spec import Role
 from ..reports.report import Report
+from ..tools.fixing import check_toolchains
 from .backends.agent.backend import AgentBackend
-from .backends.backend import Backend
+from .backends.backend import Backend, new_cap
 from .backends.local import LocalBackend
 from .backends.temporal import needs_the_extra
 from .config.dependencies import Dependencies
-from .config.options import ResumeOptions, RunOptions
+from .config.follow_up import follow_up_settings
+from .config.options import FixOptions, ResumeOptions, RunOptions
 from .config.request import AuditRequest, servers_from
 from .config.settings import Servers, Settings
 from .config.validation import check_resumption
-from .journal import Journal, SQLiteStore
-from .journal.entries import INTERRUPTED, RemoteRun
+from .journal import Journal, RunState, SQLiteStore
+from .journal.entries import INTERRUPTED, FollowUp, RemoteRun
 from .journal.folder import choose_folder, clear, existing_folder, locked
 from .results.publish import publish
 from .results.report import build_report
+from .results.selection import named_findings, unfixed_findings
 from .telemetry import EventEmitter, Telemetry, TraceFile, current_traceparent, within_trace
 
 
@@ -62,6 +67,32 @@ def _is_done(report: Report, max_usd: float | None) -> bool:
     return report.complete and not (report.depth_not_bought and (max_usd or 0) > (report.max_usd or 0))
 
 
+async def fix(folder: Path, ids: Sequence[str], options: FixOptions, dependencies: Dependencies) -> Report:
+    async with _Audit(existing_folder(folder), dependencies) as audit:
+        journal = await Journal.open(audit.take_folder())
+        state = journal.state
+        _require_followable(state, folder)
+        cap = new_cap(state, options.get("max_usd"), dependencies)
+        settings, report = follow_up_settings(state.settings, options, dependencies, cap), build_report(state)
+        findings = named_findings(report, ids) if ids else unfixed_findings(report, can_prove=bool(settings.proving))
+        if not findings:
+            return await audit.publish(journal)
+        backend = audit.backend_here(settings)
+        workspace = await backend.take_up(state, settings)
+        if settings.proving:
+            await check_toolchains(workspace.snapshot, [each.locations[0].path for each in findings], settings.proving)
+        await journal.write(FollowUp(Role.FIX, findings, settings))
+        return await audit.run(journal, backend, await audit.begin_trace(settings, state.traceparent))
+
+
+def _require_followable(state: RunState, folder: Path) -> None:
+    if state.placement:
+        raise SetupError("This run's lanes ran on workers, which have no checkout to patch. Audit it here first.")
+    if not state.finished:
+        go_on = "agent status" if state.settings.agent else "resume"
+        raise SetupError(f"This run has lanes that have not ended. Finish it first: laneaudit {go_on} {folder}")
+
+
 class _Audit(AsyncExitStack):
     """What one process holds while it attends to a run: the folder's lock, the connections and the trace."""
 
@@ -74,13 +105,14 @@ class _Audit(AsyncExitStack):
     async def reach_backend(
         self, settings: Settings, servers: Servers | None, remote: RemoteRun | None = None
     ) -> Backend:
-        if settings.agent:
-            return AgentBackend(self._folder)
-        if servers is None:
-            return LocalBackend(self._folder, self._dependencies, self)
+        if settings.agent or servers is None:
+            return self.backend_here(settings)
         with needs_the_extra():
             from .backends.temporal.backend import TemporalBackend
         return await TemporalBackend.reach(servers, remote, self._folder, self._dependencies, self)
+
+    def backend_here(self, settings: Settings) -> AgentBackend | LocalBackend:
+        return AgentBackend(self._folder) if settings.agent else LocalBackend(self._folder, self._dependencies, self)
 
     def take_folder(self, *, afresh: bool = False) -> SQLiteStore:
         self.enter_context(locked(self._folder))

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..lanes.spec import Ending
+from ..lanes.tiers import AGENT
 from .report import Report
 
 
@@ -20,7 +21,7 @@ def next_steps(report: Report, folder: Path, fail_on: str | None = None) -> list
         steps = [Advice(f"The audit went on without the lane {name}. {lane.reason}") for name, lane in refused.items()]
         deeper = resume_command(folder, fail_on, math.ceil(2 * (report.max_usd or 0)))
         return [*steps, Advice("To go deeper with a higher cap:", deeper)] if report.depth_not_bought else steps
-    if report.max_usd is None:
+    if report.max_usd is None or awaits_agents(report):
         return [Advice("To see what is left for agents:", f"laneaudit agent status {shlex.quote(str(folder))}")]
     endings = {lane.ending for lane in report.lanes.values() if not lane.ending.complete}
     # A cap that is too low need not stop any lane: it may have kept part of the scope out of the plan.
@@ -31,6 +32,10 @@ def next_steps(report: Report, folder: Path, fail_on: str | None = None) -> list
         cap = _next_cap(report.max_usd, report)
         return [Advice("To go on with a higher cap:", resume_command(folder, fail_on, cap))]
     return []
+
+
+def awaits_agents(report: Report) -> bool:
+    return any(lane.model == AGENT and not lane.ending.complete for lane in report.lanes.values())
 
 
 def resume_command(folder: Path, fail_on: str | None, max_usd: int | None = None) -> str:

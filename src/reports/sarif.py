@@ -154,6 +154,7 @@ def _results(report: Report, detail: _Detail) -> Iterator[Object]:
                 "verdict": finding.verdict,
                 "lanes": [one_line(lane) for lane in finding.lanes],
                 "duplicates": len(finding.duplicates),
+                **({"reproduced": fix.reproduced, "patch": fix.state} if (fix := finding.fix) else {}),
             },
         }
         # A tool that applied a masked line would write the mask into the code.

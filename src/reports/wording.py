@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..codebase.repository import UNCHANGED, Revision
 from ..common import listing
 from ..findings import Finding, Location, Severity
+from ..findings.fix import Fix, FixState, Recheck
 from ..lanes.spec import Ending, Role
 from .escapes import one_line
 from .report import Coverage, Report, Step
@@ -19,6 +20,7 @@ OFFLINE = "Offline run: these are rule matches that no model reviewed."
 DIRTY = "with uncommitted changes"
 NO_COMMIT = "None recorded"
 AGENT = "Coding agents ran the lanes. laneaudit spent nothing, and could neither count nor cap what they cost."
+AGENTS_AUDITED = "Coding agents ran the audit. The cost is only that of the lanes that a model ran later."
 TRACE_HOLES = "trace.jsonl lacks some turns, as after a kill, so their times and tokens are missing here."
 
 
@@ -86,7 +88,7 @@ def cautions(report: Report) -> list[str]:
 
 
 def _about_agents(report: Report) -> Iterator[str]:
-    yield AGENT
+    yield AGENT if report.max_usd is None else AGENTS_AUDITED
     verifiers = {name: lane for name, lane in report.lanes.items() if lane.role is Role.VERIFY and lane.turns}
     if same := [name for name, lane in verifiers.items() if lane.independent is False]:
         yield f"Not independent: the agent of {some(same, 5)} also reported findings that it verified."
@@ -116,7 +118,11 @@ def bill(report: Report) -> str:
     if report.max_usd is None:
         spent = "Cost unknown and not capped"
     else:
-        spent = "No cost" if report.offline else f"{dollars(report.cost_usd)} of {dollars(report.max_usd)}"
+        spent = (
+            "No cost"
+            if report.offline and not report.input_tokens
+            else f"{dollars(report.cost_usd)} of {dollars(report.max_usd)}"
+        )
     if report.unconfirmed_usd:
         spent += f" (and up to {dollars(report.unconfirmed_usd)} unconfirmed)"
     return f"{spent}, {count(len(report.lanes), 'lane')}, {duration(report.seconds)}"
@@ -170,6 +176,7 @@ def details(finding: Finding) -> list[tuple[str, str]]:
         ("Impact", finding.impact),
         ("Fix", finding.recommendation),
         (finding.verdict.capitalize(), finding.verdict_reason),
+        *(_about(finding.fix) if finding.fix else ()),
         ("Suppressed", finding.suppression or ""),
         ("Upheld by the verifier" if finding.suppression else "Reopened", _lapse(finding)),
     ]
@@ -180,6 +187,26 @@ def _lapse(finding: Finding) -> str:
     if not (lapsed := finding.reopened):
         return ""
     return f"The baseline accepted it{f' ({lapsed.reason})' if lapsed.reason else ''}. {lapsed.why}"
+
+
+def _about(fix: Fix) -> Iterator[tuple[str, str]]:
+    if fix.reproduced:
+        yield "Reproduced", f"The test {fix.test} fails on the code as it stands."
+    yield f"Patch {fix.state}", " ".join(filter(None, [fix.reason, fix.summary, fix.file and f"It is in {fix.file}."]))
+    if fix.recheck is not Recheck.OPEN and fix.state is not FixState.FAILED:
+        yield "Recheck", f"{fix.recheck.capitalize()}. {fix.recheck_reason}" if fix.recheck else "It did not complete."
+
+
+def listings(finding: Finding) -> list[tuple[str, str, str]]:
+    """The patch and its test's output, each with its label and its language."""
+    if not (fix := finding.fix):
+        return []
+    texts = [
+        ("The patch", fix.patch, "diff"),
+        ("The test before the patch", fix.output_before, ""),
+        ("The test after the patch", fix.output_after, ""),
+    ]
+    return [(label, text.rstrip(), language) for label, text, language in texts if text]
 
 
 def place(location: Location) -> str:

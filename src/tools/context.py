@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from ..codebase.workspace import Workspace
 from ..common.lines import Lines, LineSet
 from ..findings import Finding
+from ..findings.fix import Attempt
 
 
 @dataclass(slots=True)
@@ -15,6 +16,7 @@ class Effects:
     shown: list[Lines] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    attempts: list[Attempt] = field(default_factory=list)
 
 
 @dataclass(slots=True)
@@ -32,3 +34,5 @@ class ToolContext:
     notes: Sequence[str] = ()
     findings: Sequence[Finding] = ()
     effects: Effects = field(default_factory=Effects)
+    attempts: Sequence[Attempt] = ()
+    """The fixes that the lane has submitted."""

@@ -15,7 +15,7 @@ from ..common.records import explain
 from .context import ToolContext
 
 Access = Literal["read", "write", "execute"]
-Keeps = Literal["findings", "notes"]
+Keeps = Literal["findings", "notes", "fixes"]
 Handler = Callable[..., Awaitable[object]]
 
 MAX_RESULT_CHARS = 32_000

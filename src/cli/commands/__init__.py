@@ -8,6 +8,7 @@ from ..exits import Exit
 from .agent import agent, mcp
 from .audits import audit, plan, resume
 from .code import index, lanes, tool
+from .fix import fix
 from .review import review
 from .runs import baseline, report, trace
 from .worker import worker
@@ -15,7 +16,7 @@ from .worker import worker
 # Rich's help panels would double the time that `--help` takes.
 app = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]})
 
-for command in (audit, plan, resume, report, trace, baseline, review, lanes, index, tool, worker, mcp):
+for command in (audit, plan, resume, fix, report, trace, baseline, review, lanes, index, tool, worker, mcp):
     app.command()(command)
 app.add_typer(agent, name="agent")
 

@@ -58,7 +58,11 @@ def start(subject: Keywords, out: options.Out = None, output: options.TextOrJson
     if output == "json":
         status(folder, output)
     else:
-        _print(_WHAT_TO_DO.format(folder=folder, quoted=shlex.quote(str(folder))))
+        say_what_to_do(folder)
+
+
+def say_what_to_do(folder: Path) -> None:
+    _print(_WHAT_TO_DO.format(folder=folder, quoted=shlex.quote(str(folder))))
 
 
 @agent.command("next")

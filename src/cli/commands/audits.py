@@ -49,9 +49,7 @@ def plan(subject: Keywords, models: Keywords, output: options.TextOrJson = "text
 def resume(
     folder: options.Folder,
     *,
-    max_usd: Annotated[
-        float | None, Option(metavar="USD", help="The new cap for the whole run, earlier spending included.")
-    ] = None,
+    max_usd: options.NewCap = None,
     workers: Keywords,
     foreground: "Foreground",
 ) -> int:

@@ -117,7 +117,9 @@ def preset_lane(name: str) -> Lane:
 
 
 def brief(
-    name: Literal["change", "planner", "blind", "verifier", "lapsed", "judge", "sweep", "variants", "remember"],
+    name: Literal[
+        "change", "planner", "blind", "verifier", "lapsed", "judge", "sweep", "variants", "remember", "fix", "recheck"
+    ],
 ) -> str:
     """The focus of one of the orchestrator's own lanes."""
     return _text(f"briefs/{name}")

@@ -6,13 +6,14 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from ...codebase.workspace import Workspace
+from ...codebase.workspace import Workspace, workspace_of
 from ...lanes.config import LaneConfig, Limits
 from ...lanes.conversation import RequestPrefix
 from ...lanes.formats import answer_format
 from ...lanes.presets import SYSTEM_PROMPT, brief
 from ...lanes.spec import Assignment, Lane
 from ...lanes.tiers import KNOWN_MODELS, OFFLINE
+from ...tools.fixing import new_texts
 from ..config.dependencies import Dependencies
 from ..config.policy import WEB_SEARCH
 from ..config.settings import Settings
@@ -25,9 +26,11 @@ def lane_config(
 ) -> LaneConfig:
     lane, stage, model = assignment.lane, stage_of(assignment.role), settings.model_of(assignment)
     vertex = settings.provider == "vertex"
+    if assignment.patch:
+        workspace = workspace_of(workspace.snapshot.edited(new_texts(workspace.snapshot, assignment.patch)), [])
     own = settings.own_answers.get(assignment.name)
     answer = lane.answer or next((each for each in dependencies.answers if each.__name__ == own), stage.answer)
-    tools = offered_tools(lane, settings, dependencies) | {tool.name: tool for tool in stage.tools}
+    tools = offered_tools(lane, settings, dependencies) | {tool.name: tool for tool in stage.tools(settings)}
     # A stage that reports nothing still declares the tool for it, so that all share one cached prefix.
     declared = [tool.declaration for tool in tools.values()]
     if lane.web_searches:

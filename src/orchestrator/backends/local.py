@@ -7,8 +7,10 @@ from pathlib import Path
 
 import anyio
 
+from ...codebase.workspace import Workspace
 from ..config.dependencies import Dependencies
 from ..config.request import AuditRequest
+from ..config.settings import Settings
 from ..config.validation import check_lanes
 from ..gateway.connection import connect_while
 from ..journal import Journal, RunState, SQLiteStore, Store
@@ -42,9 +44,13 @@ class LocalBackend:
         cap = new_cap(state, max_usd, dependencies)
         dependencies.check_against(state.settings)
         check_lanes(state.given_lanes, state.settings, dependencies)
-        read = partial(reopen_workspace, state, self._folder)
-        self._connection, self._workspace = await connect_while(read, state.settings, dependencies, self._stack)
+        await self.take_up(state, state.settings)
         await journal.write(Resumed(cap))
+
+    async def take_up(self, state: RunState, settings: Settings) -> Workspace:
+        read = partial(reopen_workspace, state, self._folder)
+        self._connection, self._workspace = await connect_while(read, settings, self._dependencies, self._stack)
+        return self._workspace
 
     async def run(self, journal: Journal, telemetry: Telemetry) -> None:
         await schedule(LaneRunner(journal, self._workspace, self._connection, self._dependencies, telemetry))

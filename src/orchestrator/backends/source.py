@@ -8,6 +8,8 @@ from ...codebase.repository import OWN_OUTPUT, Snapshot, revision_of, take_snaps
 from ...codebase.workspace import Workspace, workspace_of
 from ...common.errors import SetupError
 from ...common.listing import some
+from ...tools.fixing import toolchain_warnings
+from ...tools.sandbox import run_command
 from ..config.request import AuditRequest
 from ..config.settings import Settings
 from ..coverage.manifest import ScopeManifest
@@ -29,6 +31,9 @@ def prepare(request: AuditRequest, folder: Path | None = None) -> tuple[Workspac
         settings = settings.model_copy(update={"pace": pace_of(request.costs_from)})
     manifest = ScopeManifest.of(workspace, imported, offline=settings.offline)
     manifest.warnings.extend(baseline.warnings if baseline else ())
+    # A worker's programs, and those of the caller's own sandbox, cannot be seen from here.
+    if run_command.name in {*settings.allow} - {*settings.own_tools} and not request.servers:
+        manifest.warnings.extend(toolchain_warnings(snapshot))
     if mute := [lane.name for lane in request.lanes or () if not lane.can_report and not lane.answer]:
         manifest.warnings.append(f"These lanes do not list report_finding, so they can report nothing: {some(mute)}.")
     plan = plan_lanes(request.lanes, workspace, settings)

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from ...lanes.config import Approver
 from ...lanes.models.interface import Model
 from ...lanes.models.pricing import Price
+from ...tools.sandbox import Sandbox
 from ...tools.tool import Tool
 from ..events import Event
 from .policy import Policy
@@ -61,6 +62,28 @@ class ResumeOptions(RunOptions, total=False):
 
     answers: Sequence[type[BaseModel]]
     """The answer types of lanes that had their own."""
+
+
+class FixOptions(LaneOptions, total=False):
+    """The keyword arguments of `fix_findings`. What is left out about the model stays as the run had it."""
+
+    allow_commands: bool
+    """Prove each patch by running tests in the sandbox. Without it, patches are untested."""
+    tests: Sequence[str]
+    """The files and folders of the project's tests that must still pass. By default, all."""
+    sandbox: Sandbox | None
+    """The limits and toolchains of those runs. By default, `Sandbox(timeout_s=600)`."""
+    agent: bool
+    """Only queue the lanes, for `AgentRun`. It is the default for a run of coding agents."""
+    model: str | Model | None
+    max_usd: float | None
+    """The new cap on the whole run, earlier spending included."""
+    provider: str | None
+    price: Price | None
+    context_tokens: int | None
+    answers: Sequence[type[BaseModel]]
+    on_event: Callable[[Event], object] | None
+    stop: anyio.Event | None
 
 
 class AuditOptions(RunOptions, total=False):

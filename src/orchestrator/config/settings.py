@@ -13,6 +13,7 @@ from ...common.records import Amount, Spec
 from ...lanes.models.pricing import FREE, ModelPricing, Price, published_pricing
 from ...lanes.spec import Assignment, Budget, Role
 from ...lanes.tiers import AGENT, OFFLINE, TIERS, Tier, fallback_of
+from ...tools.fixing import Proving
 from ..baseline import Baseline
 from .pace import Pace
 
@@ -49,6 +50,8 @@ class Settings(Spec):
     verify: bool = True
     min_coverage: float = Field(default=100, ge=0, le=100)
     allow: list[str] = Field(default_factory=list)
+    proving: Proving | None = None
+    """How patches are proved. None if no code may be run for that."""
     context: str = ""
     leads: list[Lead] = Field(default_factory=list)
     baseline: Baseline | None = None

@@ -71,6 +71,8 @@ def all_tools(dependencies: Dependencies) -> dict[str, Tool]:
 def offered_tools(lane: Lane, settings: Settings, dependencies: Dependencies) -> dict[str, Tool]:
     """In one order for all lanes, so that their prefixes are the same. Raises `SetupError` for an unknown name."""
     tools = all_tools(dependencies)
+    if settings.proving:
+        tools[run_command.name] = settings.proving.sandbox.tool
     for name in (*settings.allow, *(lane.tools or ())):
         if name not in tools:
             hint = "".join(f" Did you mean {nearest}?" for nearest in get_close_matches(name, tools, n=1))

@@ -15,6 +15,7 @@ from .entries import FORMAT_VERSION, Entry, Started
 KINDS: dict[str, type] = {
     "Started": run.Started,
     "Resumed": run.Resumed,
+    "FollowUp": run.FollowUp,
     "Limited": run.Limited,
     "Assigned": run.Assigned,
     "Narrowed": run.Narrowed,

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 from ...codebase.repository import Revision
 from ...common.lines import Lines
+from ...findings import Finding
 from ...lanes.entries import LaneEntry
 from ...lanes.models.pricing import Nanos
-from ...lanes.spec import Assignment
+from ...lanes.spec import Assignment, Role
 from ..config.settings import Settings
 from ..coverage.manifest import ScopeManifest
 
@@ -47,6 +48,17 @@ class Started:
 @dataclass(frozen=True, slots=True)
 class Resumed:
     max_usd: float
+
+
+@dataclass(frozen=True, slots=True)
+class FollowUp:
+    """Each of these findings is to get a lane in this role. It reopens a finished run for those lanes alone."""
+
+    role: Role
+    findings: list[Finding]
+    """As the report had them, so with the ids that the user knows."""
+    settings: Settings
+    """Those of the run from here on."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,5 +147,5 @@ class Remembered:
     """The memory file has been rewritten, which happens once."""
 
 
-RunEntry = Started | Resumed | Limited | Assigned | Halted | Finished | Remembered
+RunEntry = Started | Resumed | FollowUp | Limited | Assigned | Halted | Finished | Remembered
 Entry = RunEntry | Narrowed | Claimed | Lost | Held | Released | Waiting | LaneEntry

@@ -15,7 +15,7 @@ from platformdirs import user_state_path
 from pydantic import ValidationError
 
 from ...common.errors import SetupError, StorageError
-from ...common.run_files import JOURNAL_FILE, REPORT_FILES, TRACE_FILE
+from ...common.run_files import FIXES_FOLDER, JOURNAL_FILE, REPORT_FILES, TRACE_FILE
 from ...reports.report import Report
 from .sqlite import is_blank
 
@@ -51,8 +51,11 @@ def clear(folder: Path) -> None:
 def own_paths(folder: Path, repo: Path) -> list[Path]:
     """What a snapshot must pass over, so that a run neither audits its own files nor takes them for a change."""
     inside = folder.is_relative_to(repo) and folder != repo
-    alone = not folder.is_dir() or all(entry.name.startswith((*FILES, ".")) for entry in folder.iterdir())
-    return [folder] if inside and alone else [folder / name for name in FILES]
+    ours = (*FILES, FIXES_FOLDER, ".")
+    alone = not folder.is_dir() or all(entry.name.startswith(ours) for entry in folder.iterdir())
+    if inside and alone:
+        return [folder]
+    return [*(folder / name for name in FILES), *(folder / FIXES_FOLDER).glob("*.patch")]
 
 
 def existing_folder(folder: Path) -> Path:

@@ -11,6 +11,7 @@ from ...lanes.entries import ConversationStarted, Ended, FellBack, NoticeSent, R
 from ...lanes.models.pricing import nanos
 from ...lanes.spec import Assignment, Lane, Role
 from ...lanes.state import LaneState
+from ..config.settings import Settings
 from ..coverage.dealt import Dealt
 from .balances import Balances
 from .entries import (
@@ -18,6 +19,7 @@ from .entries import (
     Claimed,
     Entry,
     Finished,
+    FollowUp,
     Halted,
     Held,
     Limited,
@@ -37,6 +39,12 @@ class RunState:
         self.settings, self.manifest, self.plan = started.settings, started.inventory, started.plan
         self.traceparent, self.placement = started.traceparent, started.placement
         self.revision = started.revision
+        self.audit_settings = started.settings
+        """Those that it began with. A follow-up may have its lanes answered in another way."""
+        self.settings_of: dict[str, Settings] = {}
+        """Those that each lane was assigned under."""
+        self.follow_ups: list[FollowUp] = []
+        self.following_up = False
         self.balances = Balances(nanos(started.settings.max_usd))
         self.lanes: dict[str, LaneState] = {}
         self._by_role: defaultdict[Role, list[LaneState]] = defaultdict(list)
@@ -90,7 +98,7 @@ class RunState:
     def apply(self, entry: Entry, time: float) -> None:
         # The clocks of workers differ, so an entry can seem older than the one before it.
         time = max(time, self._time)
-        self.seconds += 0 if isinstance(entry, Resumed | Remembered) else time - self._time
+        self.seconds += 0 if isinstance(entry, Resumed | FollowUp | Remembered) else time - self._time
         self._time = time
         if name := getattr(entry, "lane", None):
             self.active_at[name] = time
@@ -115,6 +123,7 @@ class RunState:
                 self.balances.release(entry.lane, unbilled=entry.unbilled, at_most=entry.at_most)
             case Assigned():
                 self._assigned(entry.assignment)
+                self.settings_of[entry.assignment.name] = self.settings
             case Narrowed():
                 self._narrowed(entry)
             case Claimed():
@@ -128,6 +137,8 @@ class RunState:
                 self._set_limits(entry.max_usd, entry.max_lanes)
             case Resumed():
                 self._resumed(entry)
+            case FollowUp():
+                self._followed_up(entry)
             case Halted():
                 self.halted = self.halted or entry
             case Finished():
@@ -178,9 +189,15 @@ class RunState:
         self.settings = self.settings.model_copy(update={"max_usd": max_usd, "max_lanes": max_lanes})
         self.balances.cap = nanos(max_usd)
 
+    def _followed_up(self, follow_up: FollowUp) -> None:
+        self.follow_ups.append(follow_up)
+        self.settings, self.balances.cap = follow_up.settings, nanos(follow_up.settings.max_usd)
+        self.halted, self.finished, self.following_up = None, False, True
+
     def _resumed(self, resumed: Resumed) -> None:
         self._set_limits(resumed.max_usd, self.settings.max_lanes)
         self.halted, self.finished, self.owners = None, False, {}
+        self.following_up = False
         for name, lane in self.lanes.items():
             self.balances.release(name, unbilled=False)
             lane.reopen()

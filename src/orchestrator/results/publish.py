@@ -5,7 +5,9 @@ from pathlib import Path
 import anyio
 
 from ...codebase.secrets import Redactor
+from ...common.errors import StorageError
 from ...common.files import write_atomically
+from ...common.run_files import FIXES_FOLDER
 from ...reports.report import Report
 from ..journal import Journal, Row, RunState, SQLiteStore
 from ..journal.entries import Remembered
@@ -19,9 +21,11 @@ async def publish(journal: Journal, in_folder: SQLiteStore, folder: Path) -> Rep
 
     def write() -> Report:
         report = write_report(journal.state, rows, folder)
-        for path, text in files.items():
-            shared = path == journal.state.settings.memory_file
-            write_atomically(path, Redactor(journal.state.findings.values()).text(text) if shared else text)
+        for path, content in files.items():
+            if path.parent == folder / FIXES_FOLDER:
+                _make_own_folder(path.parent)
+            shared = Redactor(journal.state.findings.values()).text(content) if isinstance(content, str) else content
+            write_atomically(path, shared)
         return report
 
     files, rows = files_of(journal.state, folder), in_folder.rows(after=0)
@@ -30,6 +34,16 @@ async def publish(journal: Journal, in_folder: SQLiteStore, folder: Path) -> Rep
         if journal.state.settings.memory_file in files:
             await journal.write(Remembered())
     return report
+
+
+def _make_own_folder(folder: Path) -> None:
+    """A run's folder may lie in the audited repository, which could have planted a link there."""
+    try:
+        if folder.is_symlink():
+            folder.unlink()
+        folder.mkdir(mode=0o700, exist_ok=True)
+    except OSError as error:
+        raise StorageError(f"Cannot make the folder {folder}: {error.strerror}.") from error
 
 
 def write_report(state: RunState, rows: list[Row], folder: Path) -> Report:

@@ -17,6 +17,7 @@ from ...reports.report import Coverage, LaneReport, Report, Spending
 from ..baseline import Entry
 from ..journal import RunState
 from ..plan.dealing import cost_to_finish
+from ..stages.fix import closed_lanes, with_fixes
 from ..stages.hunt import never_dealt
 from ..stages.map import threat_map
 from ..stages.outcome import merged_findings
@@ -31,22 +32,24 @@ _HOW_LANES_FELL_SHORT = {
 
 
 def build_report(state: RunState, folder: Path | None = None) -> Report:
-    settings = state.settings
+    settings, audited = state.settings, state.audit_settings
     committed = map(credential_finding, state.manifest.credential_files)
-    merged = _with_unique_ids(sorted([*merged_findings(state), *committed], key=lambda each: each.severity.rank))
+    found = with_fixes(merged_findings(state), state)
+    merged = _with_unique_ids(sorted([*found, *committed], key=lambda each: each.severity.rank))
     standing, suppressed, absent = settings.baseline.apply(merged) if settings.baseline else (merged, [], [])
     findings = [finding for finding in standing if finding.verdict is not Verdict.REJECTED]
     unverified = sum(finding.verdict is Verdict.UNVERIFIED for finding in findings) if settings.verify else 0
     lanes = {name: _lane_report(lane, state) for name, lane in state.lanes.items()}
     coverage = state.manifest.coverage(state.read)
     spared = _spared_by_min_coverage(state, lanes)
-    problems = _problems(state, {name: lanes[name] for name in lanes if name not in spared}, coverage, unverified)
+    excused = {*spared, *closed_lanes(state)}
+    problems = _problems(state, {name: lanes[name] for name in lanes if name not in excused}, coverage, unverified)
     warnings = list(state.manifest.warnings)
     if spared:
         warnings.append(f"The {settings.min_coverage:g}% asked for was read. The money ran out in {some(spared, 3)}.")
 
     # Given lanes and rules look for only some flaws, so their silence about one says nothing.
-    thorough = not problems and not spared and settings.planned and not settings.offline
+    thorough = not problems and not spared and settings.planned and not audited.offline
     fixed = [entry.id for entry in absent if thorough and _is_fixed(entry, coverage)]
     roles = dict.fromkeys(lane.role for lane in lanes.values())
     report = Report(
@@ -54,13 +57,13 @@ def build_report(state: RunState, folder: Path | None = None) -> Report:
         problems=problems,
         warnings=warnings,
         interrupted=bool(state.halted and state.halted.by_user and not state.finished),
-        offline=settings.offline,
+        offline=audited.offline,
         repository=settings.repo.name,
         revision=state.revision,
         diff=settings.scope.diff,
         tier=settings.tier,
-        agent=settings.agent,
-        max_usd=None if settings.agent else settings.max_usd,
+        agent=audited.agent,
+        max_usd=None if audited.agent and settings.agent else settings.max_usd,
         usd_to_finish=_usd_to_finish(state, unverified) if problems and not settings.agent else None,
         depth_not_bought=_depth_not_bought(state),
         started_at=datetime.fromtimestamp(state.started_at, UTC),
@@ -126,9 +129,10 @@ def _problems(state: RunState, lanes: dict[str, LaneReport], coverage: Coverage,
 
 def _lane_report(lane: LaneState, state: RunState) -> LaneReport:
     name, ended = lane.assignment.name, lane.ended
+    settings = state.settings_of[name]
     return LaneReport(
         role=lane.assignment.role,
-        model=state.settings.stand_in or lane.fallback or state.settings.model_of(lane.assignment),
+        model=settings.stand_in or lane.fallback or settings.model_of(lane.assignment),
         ending=ended.ending if ended else Ending.INTERRUPTED,
         reason=ended.reason if ended else "The audit was stopped.",
         turns=lane.turns,
@@ -147,7 +151,7 @@ def _is_independent(lane: LaneState, state: RunState) -> bool | None:
     assignment = lane.assignment
     if assignment.role is not Role.VERIFY:
         return None
-    if not state.settings.agent:
+    if not state.settings_of[assignment.name].agent:
         return True
     own = state.agents[assignment.name]
     hunters = {name for group in assignment.subjects for origin in group for name in state.agents[origin.lane]}

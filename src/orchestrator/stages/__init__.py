@@ -6,6 +6,7 @@ from ...codebase.workspace import Workspace
 from ...lanes.spec import Role
 from ..journal import Journal, RunState
 from ..journal.entries import Assigned, Entry, Finished
+from .fix import FIX, RECHECK
 from .hunt import HUNT
 from .judge import JUDGE
 from .map import MAP
@@ -15,15 +16,17 @@ from .sweep import SWEEP
 from .variants import VARIANTS
 from .verify import VERIFY
 
-STAGES = MAP, HUNT, SWEEP, VERIFY, JUDGE, VARIANTS, REMEMBER
+AUDIT_STAGES = MAP, HUNT, SWEEP, VERIFY, JUDGE, VARIANTS, REMEMBER
 OFFLINE_STAGES = (HUNT,)
+FOLLOW_UP_STAGES = FIX, RECHECK
+STAGES = *AUDIT_STAGES, *FOLLOW_UP_STAGES
 
 
 def stage_of(role: Role) -> Stage:
     return next(stage for stage in STAGES if stage.role is role)
 
 
-def files_of(state: RunState, folder: Path) -> dict[Path, str]:
+def files_of(state: RunState, folder: Path) -> dict[Path, str | bytes]:
     return {path: text for stage in STAGES for path, text in stage.files(state, folder).items()}
 
 
@@ -54,7 +57,9 @@ async def advance(journal: Journal, workspace: Workspace) -> list[str]:
 
 def _first_due(state: RunState, workspace: Workspace) -> list[Entry]:
     """The new lanes of the first stage that has any. The later stages are asked once these are in the journal."""
-    for stage in OFFLINE_STAGES if state.settings.offline else STAGES:
+    # Money that was added for a follow-up is not for more hunting.
+    auditing = () if state.following_up else OFFLINE_STAGES if state.audit_settings.offline else AUDIT_STAGES
+    for stage in (*auditing, *FOLLOW_UP_STAGES):
         lanes = () if state.busy(*stage.after) else stage.due(state, workspace)
         if new := [lane for lane in lanes if lane.name not in state.lanes]:
             return [Assigned(lane) for lane in new]

@@ -19,7 +19,7 @@ MAX_NARROW_LANES = 8
 
 def _due(state: RunState, workspace: Workspace) -> list[Assignment]:
     """Given lanes start as they are. A plan's start as the money is seen to be there, each part's first before any."""
-    if not state.settings.planned or state.settings.offline:
+    if not state.settings.planned or state.audit_settings.offline:
         return [] if state.lanes else state.plan
     parts: defaultdict[tuple[Lines, ...], list[Assignment]] = defaultdict(list)
     for hunter in waiting(state):

@@ -12,6 +12,7 @@ from ...common.records import Record
 from ...lanes.spec import Assignment, Role
 from ...lanes.state import LaneState
 from ...tools.tool import Tool
+from ..config.settings import Settings
 from ..journal import RunState
 
 Answer = TypeVar("Answer", bound=BaseModel)
@@ -33,9 +34,9 @@ class Stage:
     answer: type[BaseModel] = Summary
     reports: bool = False
     """Whether its lanes may report findings."""
-    tools: Sequence[Tool] = ()
+    tools: Callable[[Settings], Sequence[Tool]] = lambda settings: ()
     """Those that only its lanes have."""
-    files: Callable[[RunState, Path], Mapping[Path, str]] = lambda state, folder: {}
+    files: Callable[[RunState, Path], Mapping[Path, str | bytes]] = lambda state, folder: {}
     """What it leaves on disk when the reports are written."""
 
 

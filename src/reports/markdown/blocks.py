@@ -51,7 +51,11 @@ class Blocks:
 
     def section(self, finding: Finding, label: str = "") -> str:
         heading = f"### {label or f'{finding.severity.capitalize()}:'} {self.name(finding.title)}"
-        return joined(heading, self.facts(finding), *self.source(finding), *self.story(finding))
+        return joined(heading, self.facts(finding), *self.source(finding), *self.story(finding), *self.patch(finding))
+
+    def patch(self, finding: Finding) -> Iterator[str]:
+        for label, text, language in wording.listings(finding):
+            yield from (f"**{label}:**", fence(clip(text, self.paragraph_chars), language))
 
     def listed(self, finding: Finding) -> str:
         places = map(self.place, finding.locations[:1])

@@ -21,6 +21,7 @@ _COLOURS = {
 }
 _FRAME = "blue"
 _QUOTE_LINES = 12
+_PATCH_LINES = 30
 _LINE_CHARS = 240
 _NAMES = 5
 
@@ -73,6 +74,8 @@ def _finding(finding: Finding, width: int) -> Iterator[Line]:
         notes.append(f"related: {wording.some([wording.place(location) for location in related], _NAMES)}")
     for note in notes:
         yield from wrapped(note, width, f"{margin} = ", lead_style=_FRAME)
+    if finding.fix and finding.fix.patch:
+        yield from _patch(finding.fix.patch, margin)
     facts = [f"id {finding.id}"] if finding.verdict_reason else [finding.verdict, f"id {finding.id}"]
     if finding.lanes:
         facts.append(f"from {wording.some(finding.lanes, _NAMES)}")
@@ -95,6 +98,15 @@ def _source(location: Location, margin: str, colour: str) -> Iterator[Line]:
         yield [(f"{margin} | ", _FRAME), (f"... {wording.count(len(lines) - _QUOTE_LINES, 'more line')}", "dim")]
     else:
         yield [(f"{margin} |", _FRAME)]
+
+
+def _patch(patch: str, margin: str) -> Iterator[Line]:
+    lines = patch.expandtabs(4).rstrip("\n").split("\n")
+    for line in lines[:_PATCH_LINES]:
+        colour = {"+": "green", "-": "red"}.get(line[:1], "dim")
+        yield [(f"{margin} | ", _FRAME), (wording.clip(line, _LINE_CHARS), colour)]
+    if len(lines) > _PATCH_LINES:
+        yield [(f"{margin} | ", _FRAME), (f"... {wording.count(len(lines) - _PATCH_LINES, 'more line')}", "dim")]
 
 
 def _dismissed(report: Report, width: int) -> Iterator[Line]:

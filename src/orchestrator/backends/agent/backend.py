@@ -4,8 +4,10 @@ from pathlib import Path
 
 import anyio
 
+from ....codebase.workspace import Workspace
 from ....common.errors import SetupError
 from ...config.request import AuditRequest
+from ...config.settings import Settings
 from ...journal import Journal, RunState, SQLiteStore, Store
 from ...journal.entries import Resumed, Started
 from ...stages import advance
@@ -35,6 +37,10 @@ class AgentBackend:
             raise SetupError("Coding agents run this audit, and laneaudit cannot cap them. Leave out --max-usd.")
         await self.revisit(journal.state)
         await journal.write(Resumed(journal.state.settings.max_usd))
+
+    async def take_up(self, state: RunState, settings: Settings) -> Workspace:
+        await self.revisit(state)
+        return self._workspace
 
     async def run(self, journal: Journal, telemetry: Telemetry) -> None:
         await advance(journal, self._workspace)
