@@ -17,10 +17,8 @@ class Advice(NamedTuple):
 
 def next_steps(report: Report, folder: Path, fail_on: str | None = None) -> list[Advice]:
     if report.complete:
-        refused = {name: lane for name, lane in report.lanes.items() if lane.ending is Ending.REFUSED}
-        steps = [Advice(f"The audit went on without the lane {name}. {lane.reason}") for name, lane in refused.items()]
         deeper = resume_command(folder, fail_on, math.ceil(2 * (report.max_usd or 0)))
-        return [*steps, Advice("To go deeper with a higher cap:", deeper)] if report.depth_not_bought else steps
+        return [Advice("To go deeper with a higher cap:", deeper)] if report.depth_not_bought else []
     if report.max_usd is None or awaits_agents(report):
         return [Advice("To see what is left for agents:", f"laneaudit agent status {shlex.quote(str(folder))}")]
     endings = {lane.ending for lane in report.lanes.values() if not lane.ending.complete}

@@ -62,7 +62,7 @@ def test_the_report_of_an_incomplete_run_does_not_exit_0(laneaudit, serve, app, 
     serve(refuses())
     audited = laneaudit("audit", app, "--lane", "injection", "--out", tmp_path / "run")
 
-    assert "--model" in audited.err
+    assert "laneaudit resume" in audited.err
     assert laneaudit("report", tmp_path / "run").code == 3
 
 

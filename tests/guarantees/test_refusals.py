@@ -3,7 +3,7 @@
 import pytest
 
 from laneaudit import Ending, Policy, resume_audit
-from laneaudit.testing import FakeAPI, Fault, Reply, ScriptedModel, answers, forever, refuses, reports, says
+from laneaudit.testing import FakeAPI, Fault, Reply, ScriptedModel, forever, refuses, reports, says
 
 USUAL, FALLBACK = "claude-sonnet-5-6", "claude-sonnet-5"
 FLAW = reports("prices.py", 2, quote="eval(order.formula)")
@@ -93,8 +93,10 @@ async def test_a_fallback_that_the_account_lacks_stops_no_other_lane(audit):
     assert "could not be used" in report.lanes["first"].reason
 
 
-def test_an_audit_goes_on_without_a_planner_that_declines_and_says_so(command, repo, out, capsys):
-    with FakeAPI(ScriptedModel(answers(), lanes={"plan": [forever(refuses())]})) as api:
-        assert command(api, "audit", repo, "--out", out, "--tier", "deep") == 0
+async def test_a_resume_completes_an_audit_whose_planner_declined(audit, out):
+    with FakeAPI(ScriptedModel(lanes={"plan": [forever(refuses())]})) as api:
+        report = await audit(api, None, tier="deep")
+    with FakeAPI() as verified:
+        resumed = await resume_audit(out, client=verified.client())
 
-    assert "went on without the lane" in capsys.readouterr().err
+    assert (report.complete, resumed.complete, verified.requests[0].role) == (False, True, "plan")

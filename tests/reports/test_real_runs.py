@@ -22,7 +22,7 @@ def printed(show):
 
 
 async def test_the_trace_of_a_run_agrees_with_its_report(make_repo, tmp_path):
-    model = ScriptedModel(lanes={"injection": [calls("read_file", path="nowhere.py"), refuses()]})
+    model = ScriptedModel(lanes={"injection": [calls("read_file", path="nowhere.py"), refuses("bio")]})
     report = await run_audit(make_repo(FILES), ["injection", "cryptography"], model=model, out=tmp_path / "run")
 
     text = printed(lambda console: print_trace(report.folder, console, None, load_turns(report.folder)))

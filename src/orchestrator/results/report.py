@@ -112,9 +112,7 @@ def _problems(state: RunState, lanes: dict[str, LaneReport], coverage: Coverage,
     for name, lane in lanes.items():
         # After a halt, its one message speaks for every lane that it stopped.
         explained = not state.finished and (lane.ending is Ending.INTERRUPTED or lane.reason == problems[0])
-        # Without the planner the plan's lanes still read the scope, and without the judge some duplicates stay apart.
-        dispensable = lane.ending is Ending.REFUSED and lane.role in (Role.PLAN, Role.MERGE)
-        if not lane.ending.complete and not explained and not dispensable and not _is_spare(state.lanes[name], state):
+        if not lane.ending.complete and not explained and not _is_spare(state.lanes[name], state):
             fell_short[lane.ending, lane.reason].append(name)
     for (ending, reason), names in fell_short.items():
         problems.append(f"The lane{'s' * (len(names) > 1)} {some(names, 3)} {_HOW_LANES_FELL_SHORT[ending]}. {reason}")
