@@ -38,6 +38,9 @@ inputs:
   path:
     description: Where the repository is checked out, or the folder in it to audit.
     default: .
+  fix:
+    description: Write a patch for each finding, for the review to suggest. No code is run, so they are untested.
+    default: "false"
   review:
     description: Post new findings as one review of the pull request. Needs the `pull-requests` write permission.
     default: "true"
@@ -92,6 +95,7 @@ runs:
         INPUT_TIER: ${{ inputs.tier }}
         INPUT_MODEL: ${{ inputs.model }}
         INPUT_MAX_USD: ${{ inputs.max-usd }}
+        INPUT_FIX: ${{ inputs.fix }}
         INPUT_MIN_COVERAGE: ${{ inputs.min-coverage }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_BASE: ${{ inputs.base }}

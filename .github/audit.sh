@@ -44,6 +44,11 @@ case $INPUT_OFFLINE in
   [Ff][Aa][Ll][Ss][Ee] | "") ;;
   *) fail "The input offline must be true or false." ;;
 esac
+case $INPUT_FIX in
+  [Tt][Rr][Uu][Ee]) fix=true ;;
+  [Ff][Aa][Ll][Ss][Ee] | "") fix=false ;;
+  *) fail "The input fix must be true or false." ;;
+esac
 
 code=0
 "$BIN/laneaudit" audit "$repo" "${options[@]}" >summary.md || code=$?
@@ -62,6 +67,14 @@ fi
 prefix=$(git -C "$repo" rev-parse --show-prefix)
 if [[ $complete == true ]]; then
   "$BIN/python" -I "$here/reroot.py" "$prefix" <run/report.sarif >upload.sarif
+  # The gate and the upload do not depend on the patches. No command is allowed: this process holds the key.
+  if [[ $fix == true ]]; then
+    if "$BIN/laneaudit" fix run >/dev/null; then
+      "$BIN/python" -I "$here/reroot.py" "$prefix" <run/report.sarif >upload.sarif
+    else
+      echo "::warning title=laneaudit::Not every patch was written; the log says why."
+    fi
+  fi
 fi
 printf '%s\n' "exit-code=$code" "complete=$complete" "folder=$work/run" "sarif=$work/upload.sarif" "prefix=$prefix" \
   "root=$(git -C "$repo" rev-parse --show-toplevel)" >>"$GITHUB_OUTPUT"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from laneaudit.testing import refuses, reports
+from laneaudit.testing import answers, calls, refuses, reports
 
 NEW_FLAW = "import pickle\nfrom flask import request\n\npickle.loads(request.data)\n"
 
@@ -181,3 +181,15 @@ def test_the_workflow_and_the_recipe_pass_actionlint(project, make_repo):
     linted = subprocess.run(["actionlint"], cwd=repo, capture_output=True, text=True)
 
     assert (linted.returncode, linted.stdout) == (0, "")
+
+
+def test_with_fix_the_report_that_is_reviewed_and_the_upload_carry_an_untested_patch(step, serve, app):
+    commit(app)
+    submit = calls("submit_fix", edits=[{"path": "app.py", "old": ' + request.args["host"]', "new": ""}])
+    serve(reports("app.py", 6), lanes={"fix": [submit], "recheck": [answers(verdict="undecided")]})
+
+    _, outputs, _ = step(fix="true")
+
+    (finding,) = json.loads(Path(outputs["folder"], "report.json").read_text())["findings"]
+    assert (finding["fix"]["state"], finding["replacements"][0]["lines"]) == ("untested", ['    os.system("ping ")'])
+    assert "fixes" in json.loads(Path(outputs["sarif"]).read_text())["runs"][0]["results"][0]
