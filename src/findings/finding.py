@@ -110,10 +110,16 @@ class Finding(Record):
     origin: Origin | None = None
     verdict: Verdict = Verdict.UNVERIFIED
     verdict_reason: str = ""
+    reported_severity: Severity | None = None
+    """The hunter's rating, if a verifier has set `severity`."""
+    condition: str = ""
+    """What must be so outside the code, as in its deployment, for the harm to follow."""
+    known: Location | None = None
+    """Where the repository's own documentation admits it. That takes nothing out of force."""
     guard: Location | None = None
     """The code that stops the attack, for a rejected finding."""
     suppression: str | None = None
-    """The baseline's reason, for a suppressed finding."""
+    """For a suppressed finding, the baseline's reason or the user's note that accepts it."""
     reopened: Reopening | None = None
     upheld: bool = False
     """A verifier was shown the reason of the lapsed acceptance, and found that it still holds."""

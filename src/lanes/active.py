@@ -5,7 +5,6 @@ from contextlib import AbstractContextManager
 from pydantic import ValidationError
 
 from ..common.records import explain
-from ..tools.toolbelt import opening
 from . import notices
 from .answers import read_answer
 from .config import AnswerContext, LaneConfig
@@ -71,7 +70,8 @@ class ActiveLane:
         try:
             answer = read_answer(reply.text, self._config.answer, context).model_dump(mode="json", by_alias=True)
         except ValidationError as error:
-            await self.correct(f"That was not a valid final answer. {explain(error)}")
+            reports = any(tool.keeps == "findings" for tool in self._config.tools.values())
+            await self.correct(f"That was not a valid final answer. {explain(error)}{notices.REPORT_IT * reports}")
             return None
         if not (told := self._state.wrap_up):
             return Ended(self.name, Ending.FINISHED, answer=answer)
@@ -100,7 +100,7 @@ class ActiveLane:
 
     async def _open(self) -> None:
         config, source = self._config, self._state.assignment.source
-        shared = opening(config.workspace, source, config.scope)
+        shared = config.opening(source)
         await self._recorder.record(
             ConversationStarted(self.name, config.prefix.digest, shared, notices.briefing(self._state), source)
         )

@@ -1,12 +1,15 @@
 """What a lane is given to run with."""
 
-from collections.abc import Awaitable, Callable, Mapping, Set
+from collections.abc import Awaitable, Callable, Mapping, Sequence, Set
 from dataclasses import dataclass
 
 from pydantic import BaseModel
 
 from ..codebase.workspace import Workspace
+from ..common.lines import Lines
 from ..tools.tool import Tool
+from ..tools.toolbelt import opening
+from ..tools.toolbelt.intent import INTENT_CHARS
 from .conversation import RequestPrefix
 from .entries import ToolCall
 from .models.pricing import ModelPricing
@@ -42,6 +45,10 @@ class LaneConfig:
     effort: Effort = "medium"
     fallback: "LaneConfig | None" = None
     """The same with another model, for when this one declines."""
+
+    def opening(self, source: Sequence[Lines]) -> str:
+        """What the lane is shown of the repository. A small context has little room for what its README says."""
+        return opening(self.workspace, source, self.scope, min(INTENT_CHARS, self.pricing.window // 10))
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any
 
 from .spec import Assignment, Role
 
-FINDING, PAIR, ACCEPTANCE = "Finding", "Pair", "Acceptance"
+REPORT, FINDING, PAIR, ACCEPTANCE = "Report", "Finding", "Pair", "Acceptance"
 
 _HEADING = re.compile(r"Lane: (.*)\nRole: (\w+)")
 _ANSWER_FORMAT = "The required format of your last reply is one JSON value with this schema: "

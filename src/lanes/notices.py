@@ -7,9 +7,10 @@ from .formats import heading
 from .state import LaneState
 
 _REPORT_THEN_ANSWER = (
-    "Tools that explore are now closed. If you have confirmed a flaw that you have not reported, report it in your "
+    "Tools that explore are now closed. If you have seen a flaw that you have not reported, report it in your "
     "next reply. Otherwise give your final JSON answer now, and say in it what you did not get to."
 )
+REPORT_IT = " If it describes a flaw, call report_finding first: a flaw in a reply or an answer is lost."
 
 
 def briefing(state: LaneState) -> str:
@@ -51,7 +52,7 @@ def go_on(lane: str) -> NoticeSent:
 def hand_over(lane: str) -> NoticeSent:
     text = (
         "Your context will be cleared after your next reply, and only your notes and findings will be kept. In that "
-        "reply, report the flaws that you have confirmed, and call write_notes with the facts that you have "
+        "reply, report the flaws that you have seen, and call write_notes with the facts that you have "
         "established and the places that are left to check. Tools that explore are closed until then."
     )
     return NoticeSent(lane, Notice.HAND_OVER, text)

@@ -81,6 +81,12 @@ class LaneState:
         return str(answer.get("summary", "")) if isinstance(answer, dict) else ""
 
     @property
+    def open_questions(self) -> list[str]:
+        answer = self.ended.answer if self.ended else None
+        questions = answer.get("open_questions") if isinstance(answer, dict) else None
+        return [text for each in questions if (text := str(each).strip())] if isinstance(questions, list) else []
+
+    @property
     def can_go_on(self) -> bool:
         """Whether a resume would take it up."""
         return not self.ended or not self.ended.ending.complete

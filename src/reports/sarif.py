@@ -155,6 +155,7 @@ def _results(report: Report, detail: _Detail) -> Iterator[Object]:
                 "lanes": [one_line(lane) for lane in finding.lanes],
                 "duplicates": len(finding.duplicates),
                 **({"reproduced": fix.reproduced, "patch": fix.state} if (fix := finding.fix) else {}),
+                "merged": list(dict.fromkeys(one_line(other.title) for other in finding.duplicates))[: detail.related],
             },
         }
         # A tool that applied a masked line would write the mask into the code.

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..codebase.repository import UNCHANGED, Revision
 from ..common import listing
-from ..findings import Finding, Location, Severity
+from ..findings import Finding, Location, Severity, Verdict
 from ..findings.fix import Fix, FixState, Recheck
 from ..lanes.spec import Ending, Role
 from .escapes import one_line
@@ -177,10 +177,30 @@ def details(finding: Finding) -> list[tuple[str, str]]:
         ("Fix", finding.recommendation),
         (finding.verdict.capitalize(), finding.verdict_reason),
         *(_about(finding.fix) if finding.fix else ()),
+        ("Condition", finding.condition),
+        ("Severity", _regrading(finding)),
+        ("Known", f"The repository's documentation admits it, at {place(finding.known)}." if finding.known else ""),
+        ("Merged", _merged(finding)),
         ("Suppressed", finding.suppression or ""),
         ("Upheld by the verifier" if finding.suppression else "Reopened", _lapse(finding)),
     ]
     return [(label, text) for label, text in paragraphs if text.strip()]
+
+
+def _regrading(finding: Finding) -> str:
+    if finding.reported_severity in (None, finding.severity):
+        return ""
+    return f"The verifier rates it {finding.severity}; the hunter said {finding.reported_severity}."
+
+
+def _merged(finding: Finding) -> str:
+    """Each report that says anything else than this one, a line each. A verdict stands only where it is its own."""
+
+    def line(report: Finding) -> str:
+        verdict = [] if report.verdict is Verdict.UNVERIFIED else [report.verdict]
+        return f"{one_line(report.title)} ({', '.join([*map(place, report.locations[:1]), report.severity, *verdict])})"
+
+    return "\n".join(each for each in dict.fromkeys(map(line, finding.duplicates)) if each != line(finding))
 
 
 def _lapse(finding: Finding) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from ..lanes.formats import FINDING, PAIR, read_answer_format, read_heading, read_numbered
+from ..lanes.formats import FINDING, PAIR, REPORT, read_answer_format, read_heading, read_numbered
 from ..lanes.notices import go_on
 from ..lanes.spec import Role
 
@@ -108,9 +108,15 @@ class Prompt:
         return read_numbered(FINDING, self.brief)
 
     @property
+    def reports(self) -> dict[int, dict[str, Any]]:
+        """The reports that the merge judge is to group, by number."""
+        return read_numbered(REPORT, self.brief)
+
+    @property
     def pairs(self) -> dict[int, list[dict[str, Any]]]:
-        """The pairs of findings that the merge judge is to compare, by number."""
-        return read_numbered(PAIR, self.brief)
+        """The pairs among them that look alike, by number."""
+        reports = self.reports
+        return {number: [reports[each] for each in pair] for number, pair in read_numbered(PAIR, self.brief).items()}
 
     @staticmethod
     def _results(messages: list[dict[str, Any]]) -> list[ToolResult]:

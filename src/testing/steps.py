@@ -83,9 +83,11 @@ def answers(**fields: object) -> Step:
     return partial(_answer, fields)
 
 
-def verdicts(verdict: str, reason: str = "As scripted.", guard: Mapping[str, object] | None = None) -> Step:
-    """Answer as a verifier, with the same verdict on every finding."""
-    return partial(_verdicts, {"verdict": verdict, "reason": reason, "guard": guard})
+def verdicts(
+    verdict: str, reason: str = "As scripted.", guard: Mapping[str, object] | None = None, **fields: object
+) -> Step:
+    """Answer as a verifier, with the same verdict, and any other fields such as `severity`, on every finding."""
+    return partial(_verdicts, {"verdict": verdict, "reason": reason, "guard": guard, **fields})
 
 
 def refuses(category: str | None = "cyber", explanation: str | None = None) -> Reply:

@@ -83,6 +83,19 @@ def excerpts_around(snapshot: Snapshot, findings: Sequence[Finding]) -> list[Exc
     return excerpts
 
 
+def as_named(workspace: Workspace, quoted: Location, start_line: int, end_line: int) -> Location:
+    """The range that was named, as far as its function goes, if the quote is a part of it."""
+    source, (start, end) = workspace.snapshot.get(quoted.path), sorted((start_line, end_line))
+    if not source or not 1 <= start <= quoted.start_line <= quoted.end_line <= end <= source.line_count:
+        return quoted
+    if enclosing := workspace.index.enclosing(quoted.path, quoted.start_line):
+        start, end = max(start, enclosing.start_line), max(quoted.end_line, min(end, enclosing.end_line))
+    text = "\n".join(source.lines[start - 1 : end])
+    if end - start >= MAX_GAP_LINES or len(text) > MAX_QUOTE_CHARS or (quoted.quote or "") not in text:
+        return quoted
+    return quoted.model_copy(update={"start_line": start, "end_line": end, "quote": text})
+
+
 def identify(location: Location, cwe: str | None, twins_above: int = 0) -> str:
     """A finding's id. It holds when lines move or are spaced anew, and differs for other code or another weakness."""
     identity = [location.path, location.function, _squash(location.quote or ""), cwe, twins_above]

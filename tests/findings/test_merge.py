@@ -129,8 +129,8 @@ def test_a_flaw_seen_from_both_ends_is_doubtful_and_a_judge_can_join_it():
         assert sorted(sizes(merge_findings(findings, [same]))) == [1, 3]
 
 
-def test_the_judge_is_not_asked_about_one_rule_matching_all_over():
-    assert doubtful_pairs([finding(SQL, at(100 * n)) for n in range(1, 20)]) == []
+def test_the_judge_is_asked_about_one_mistake_made_all_over_in_a_bounded_number_of_pairs():
+    assert 9 <= len(doubtful_pairs([finding(SQL, at(100 * n)) for n in range(1, 20)])) <= 19 * 3 // 2
 
 
 def test_the_judge_gets_a_bounded_number_of_pairs_with_the_likeliest_first():

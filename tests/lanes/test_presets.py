@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from laneaudit import SetupError
 from laneaudit.lanes.presets import PRESETS, SYSTEM_PROMPT, brief, preset_lane
-from laneaudit.orchestrator.stages.judge import SamePairs
+from laneaudit.orchestrator.stages.judge import SameFlaws
 from laneaudit.orchestrator.stages.verdicts import Checks
 
 
@@ -15,12 +15,12 @@ def fitting(path):
 
 
 @pytest.mark.parametrize("name", PRESETS)
-def test_a_preset_says_what_to_seek_confirm_dismiss_and_how_to_rate_it(name):
+def test_a_preset_says_what_to_seek_and_confirm_and_how_to_rate_it(name):
     lane = preset_lane(f" {name.upper()} ")
 
     assert lane.name == name
     headings = [line for line in lane.focus.splitlines() if line.startswith("## ")]
-    assert headings == ["## Look for", "## Confirm", "## Not a finding", "## Rate"]
+    assert headings == ["## Look for", "## Confirm", "## Rate"]
 
 
 def test_a_mistyped_preset_names_the_nearest_and_all_the_others():
@@ -31,7 +31,14 @@ def test_a_mistyped_preset_names_the_nearest_and_all_the_others():
 def test_presets_fit_files_by_their_type():
     application = fitting("app/views.py")
 
-    assert fitting("src/Vault.SOL") == {"reentrancy", "contract-access", "arithmetic", "oracles", "signatures"}
+    assert fitting("src/Vault.SOL") == {
+        "contract-logic",
+        "reentrancy",
+        "contract-access",
+        "arithmetic",
+        "oracles",
+        "signatures",
+    }
     assert fitting("src/parse.c") == application | {"memory-safety"}
     assert fitting("templates/page.html") == {"injection", "data-exposure"}
     assert fitting("app/makefile.py") == fitting("bin/serve") == application
@@ -45,7 +52,7 @@ def test_every_file_fits_a_preset(path):
     assert fitting(path)
 
 
-@pytest.mark.parametrize(("name", "answer"), [("verifier", Checks), ("judge", SamePairs)])
+@pytest.mark.parametrize(("name", "answer"), [("verifier", Checks), ("judge", SameFlaws)])
 def test_a_brief_names_the_fields_of_its_answer(name, answer):
     assert all(f"`{field}`" in brief(name) for field in answer.model_fields)
 

@@ -28,7 +28,7 @@ async def test_each_part_gets_the_presets_that_fit_it(make_repo):
 
     plan = await plan_audit(repo)
 
-    paths = {lane.name.split("/")[-1]: lane.paths for lane in plan.lanes}
+    paths = {name: lane.paths for lane in plan.lanes for name in lane.name.split("/")[-1].split("+")}
     assert (paths["reentrancy"], paths["injection"]) == (["Vault.sol"], ["app.py"])
     assert "memory-safety" not in paths
     assert plan.percent_covered == 100
@@ -160,7 +160,7 @@ async def test_contracts_come_before_their_interfaces_and_deploy_scripts_get_one
 
 
 @pytest.mark.parametrize(
-    ("path", "text", "preset", "own_lane"),
+    ("path", "text", "preset", "named"),
     [
         ("Vault.sol", VAULT, "signatures", False),
         ("Vault.sol", VAULT.replace("take", "permit"), "signatures", True),
@@ -168,14 +168,12 @@ async def test_contracts_come_before_their_interfaces_and_deploy_scripts_get_one
         ("lib.rs", "fn first(a: *const u8) -> u8 { unsafe { *a } }\n", "memory-safety", True),
     ],
 )
-async def test_a_preset_that_nothing_calls_for_shares_a_lane_and_is_never_dropped(
-    make_repo, path, text, preset, own_lane
-):
+async def test_a_preset_that_nothing_calls_for_names_no_lane_and_is_never_dropped(make_repo, path, text, preset, named):
     model = ScriptedModel()
 
     report = await run_audit(make_repo({path: text}), model=model, tier="quick")
 
-    assert (preset in report.lanes) == own_lane
+    assert any(preset in name for name in report.lanes) == named
     assert any(PRESETS[preset].focus in prompt.brief for prompt in model.requests)
 
 

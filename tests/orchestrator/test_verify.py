@@ -1,7 +1,6 @@
-import anyio
 import pytest
 
-from laneaudit import Lane, LaneEnded, Role, run_audit
+from laneaudit import Lane, Role, run_audit
 from laneaudit.testing import ScriptedModel, answers, calls, forever, refuses, reports, verdicts
 
 SQL = reports("orders.py", 5, title="SQL injection in find", description="The id is put into the query.", cwe="CWE-89")
@@ -23,35 +22,16 @@ async def test_a_flaw_found_twice_is_reported_and_checked_once(service):
     assert [lane.role for lane in report.lanes.values()].count(Role.VERIFY) == 1
 
 
-async def test_verifiers_start_afresh_and_take_the_worst_first_a_file_each(service):
+async def test_verifiers_start_afresh_and_share_a_lane_across_files(service):
     model = ScriptedModel(calls("write_notes", text="a hunch"), SQL, SHELL)
 
     await run_audit(service, lanes("a"), model=model, concurrency=1)
 
     checks = [prompt for prompt in model.requests if prompt.role is Role.VERIFY]
     assert [[f["title"] for f in check.findings.values()] for check in checks] == [
-        ["Shell injection"],
-        ["SQL injection in find"],
+        ["Shell injection", "SQL injection in find"]
     ]
     assert not any("a hunch" in str(check.body) for check in checks)
-
-
-async def test_verification_starts_while_others_still_hunt(service):
-    verified = anyio.Event()
-
-    async def outlast_the_verifier(prompt):
-        await verified.wait()
-        return answers()
-
-    def on_event(event):
-        if isinstance(event, LaneEnded) and event.lane.startswith("verify"):
-            verified.set()
-
-    model = ScriptedModel(lanes={"quick": [SQL], "slow": [outlast_the_verifier]})
-    with anyio.fail_after(30):
-        report = await run_audit(service, lanes("quick", "slow"), model=model, on_event=on_event)
-
-    assert report.complete
 
 
 async def test_a_rejected_finding_stays_in_the_report_with_its_guard(service):

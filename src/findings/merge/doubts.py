@@ -38,6 +38,5 @@ def _doubt(a: Claim, b: Claim, wording: float) -> float:
     if any(meet(ours, theirs, NEARBY_LINES) for ours in a.places for theirs in b.places):
         return wording + NEARBY
     if a.places and b.places:
-        # Far apart, near-identical words mean the same mistake made twice rather than one flaw seen from two ends.
-        return 0 if a.title.casefold() == b.title.casefold() else min(wording, DOUBTFUL + wording / 10)
+        return min(wording, DOUBTFUL + wording / 10)
     return wording

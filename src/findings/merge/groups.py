@@ -13,12 +13,15 @@ SAMPLE = 3
 """How many members speak for a group when it is compared with another."""
 
 
-def merge_findings(findings: Iterable[Finding], same: Iterable[tuple[Finding, Finding]] = ()) -> list[Finding]:
+def merge_findings(
+    findings: Iterable[Finding], same: Iterable[tuple[Finding, Finding]] = (), *, by_wording: bool = True
+) -> list[Finding]:
     """Merge the findings that one fix would cure, and return them most severe first.
 
     The most severe of a group leads it, with the others whole in its `duplicates` and all their `lanes`. Nothing
     is dropped, the order of arrival does not matter, ids need not be unique, and what was merged before stays
-    merged. `same` names further pairs that are known to be one flaw.
+    merged. `same` names further pairs that are known to be one flaw. Without `by_wording`, only those and
+    reports that say the very same are merged.
     """
     reports: dict[Claim, list[Finding]] = defaultdict(list)
     known = [(Claim.of(a), Claim.of(b)) for a, b in same]
@@ -30,7 +33,7 @@ def merge_findings(findings: Iterable[Finding], same: Iterable[tuple[Finding, Fi
             known.append((lead, claim))
 
     claims = sorted(reports)
-    groups = _cluster(claims)
+    groups = _cluster(claims) if by_wording else _Groups(len(claims))
     numbers = {claim: number for number, claim in enumerate(claims)}
     for a, b in known:
         if a in numbers and b in numbers:

@@ -1,51 +1,18 @@
 """The prompts: the one that all lanes share, a focus for each preset, and a brief for each other role."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from difflib import get_close_matches
-from enum import Enum, auto
 from importlib.resources import files
-from pathlib import PurePosixPath
 from typing import Literal
 
+from ...codebase.repository import Snapshot
 from ...common.errors import SetupError
 from ..spec import Lane
+from .kinds import CONTRACTS, Kind, kind_of
 
 __all__ = ["PRESETS", "SYSTEM_PROMPT", "Preset", "brief", "preset_lane"]
-
-
-class Kind(Enum):
-    """What a file is, as far as choosing presets goes."""
-
-    APPLICATION = auto()
-    NATIVE = auto()
-    TEMPLATE = auto()
-    SCRIPT = auto()
-    CONFIGURATION = auto()
-    CONTRACT = auto()
-
-
-_SUFFIXES = {
-    Kind.CONTRACT: ".sol .vy .vyi .yul .huff .cairo .move .sw .fc .tact",
-    Kind.NATIVE: ".c .h .cc .cpp .cxx .hh .hpp .hxx .inl .m .mm .cu .rs .zig .pyx .s .asm",
-    Kind.TEMPLATE: ".html .htm .jinja .jinja2 .j2 .hbs .handlebars .mustache .ejs .pug .twig .liquid .njk .tmpl .tpl "
-    ".erb .haml .slim .ftl .gohtml",
-    Kind.SCRIPT: ".sh .bash .zsh .ps1 .bat .cmd",
-    Kind.CONFIGURATION: ".yml .yaml .toml .json .jsonc .json5 .ini .cfg .conf .config .properties .xml .plist .env "
-    ".tf .tfvars .hcl .bicep .nix .gradle .mk .cmake .service .dockerfile .txt .mod .csproj",
-}
-_CONFIGURATION_NAME = re.compile(r"(?i:(docker|container|make|jenkins|proc|caddy|gem)file)|Dockerfile\..+|\.[^.]+")
-
-
-def _kind(path: str) -> Kind:
-    file = PurePosixPath(path)
-    for kind, suffixes in _SUFFIXES.items():
-        if file.suffix.lower() in suffixes.split():
-            return kind
-    if _CONFIGURATION_NAME.fullmatch(file.name):
-        return Kind.CONFIGURATION
-    return Kind.APPLICATION
 
 
 def _text(name: str) -> str:
@@ -59,20 +26,21 @@ class Preset:
     name: str
     summary: str
     kinds: frozenset[Kind]
+    family: str
+    """Presets of one family call for the same way of reading, so a planned audit gives them one lane."""
 
     @property
     def focus(self) -> str:
         return _text(self.name)
 
-    def fits(self, path: str) -> bool:
+    def fits(self, path: str, snapshot: Snapshot | None = None) -> bool:
         """Whether such flaws are found in a file of this type. Every file fits at least one preset."""
-        return _kind(path) in self.kinds
+        return kind_of(path, snapshot) in self.kinds
 
-    def is_called_for(self, path: str, text: str) -> bool:
+    def is_called_for(self, path: str, snapshot: Snapshot) -> bool:
         """Whether the file fits and also has the words that such flaws rarely come without."""
-        if self.name == "memory-safety" and path.endswith(".rs"):
-            return "unsafe " in text
-        return self.fits(path) and bool(re.search(_CUES.get(self.name, ""), text, re.IGNORECASE))
+        cue = "unsafe " if self.name == "memory-safety" and path.endswith(".rs") else _CUES.get(self.name, "")
+        return self.fits(path, snapshot) and bool(re.search(cue, snapshot.sources[path].text, re.IGNORECASE))
 
 
 _CUES = {
@@ -81,27 +49,45 @@ _CUES = {
     "signatures": r"recover|signature|permit|merkle|proof|712|nonce|chain_?id|bridge|messenger",
     "oracles": r"price|oracle|swap|liquid|slippage|collateral|reward|random",
 }
-_CODE = frozenset({Kind.APPLICATION, Kind.NATIVE})
-_CONTRACTS = frozenset({Kind.CONTRACT})
-
-# Related presets stand side by side, because neighbours share a lane when money is short.
-PRESETS: Mapping[str, Preset] = {
-    name: Preset(name, summary, frozenset(kinds))
-    for name, summary, kinds in (
+_CODE = {Kind.APPLICATION, Kind.NATIVE}
+_FAMILIES: dict[str, list[tuple[str, str, Set[Kind]]]] = {
+    "input": [
         ("memory-safety", "Bounds, lifetimes and integer errors in native code", {Kind.NATIVE}),
         ("injection", "Input that is run as SQL, shell, HTML or code", _CODE | {Kind.TEMPLATE, Kind.SCRIPT}),
         ("files-and-requests", "Paths, uploads, archives, redirects and outbound requests", _CODE),
+    ],
+    "trust": [
         ("access-control", "Authentication, sessions, roles and ownership checks", _CODE),
         ("business-logic", "Broken rules of the product, races and unbounded work", _CODE),
         ("data-exposure", "Secrets and private data that reach the wrong reader", _CODE | {Kind.TEMPLATE}),
         ("cryptography", "Weak or misused ciphers, hashes, tokens, randomness and TLS", _CODE),
-        ("configuration", "CI workflows, containers, infrastructure and settings", {Kind.CONFIGURATION, Kind.SCRIPT}),
-        ("reentrancy", "Contracts: reentrancy, external calls and odd tokens", _CONTRACTS),
-        ("contract-access", "Contracts: permissions, initialisers and upgrades", _CONTRACTS),
-        ("signatures", "Contracts: signatures, proofs, replay and cross-chain messages", _CONTRACTS),
-        ("arithmetic", "Contracts: rounding, units, shares and accounting", _CONTRACTS),
-        ("oracles", "Contracts: prices, slippage, liquidations and incentives", _CONTRACTS),
-    )
+    ],
+    "deployment": [
+        (
+            "configuration",
+            "CI workflows, containers, infrastructure and settings",
+            {Kind.CONFIGURATION, Kind.SCRIPT},
+        ),
+    ],
+    "logic": [("contract-logic", "Contracts: life cycles, stale state and broken intent", CONTRACTS)],
+    "callers": [
+        ("solana", "Solana: accounts, derived addresses and cross-program calls", {Kind.SOLANA}),
+        ("cosmwasm", "CosmWasm: senders, funds, replies and saved state", {Kind.COSMWASM}),
+        ("move", "Move: visibility, capabilities, aborts and the chain's modules", {Kind.MOVE}),
+        ("reentrancy", "Contracts: reentrancy, external calls and odd tokens", {Kind.CONTRACT}),
+        ("contract-access", "Contracts: permissions, initialisers and upgrades", {Kind.CONTRACT}),
+        ("signatures", "Contracts: signatures, proofs, replay and cross-chain messages", CONTRACTS),
+    ],
+    "value": [
+        ("arithmetic", "Contracts: rounding, units, shares and accounting", CONTRACTS),
+        ("oracles", "Contracts: prices, slippage, liquidations and incentives", CONTRACTS),
+    ],
+}
+
+PRESETS: Mapping[str, Preset] = {
+    name: Preset(name, summary, frozenset(kinds), family)
+    for family, presets in _FAMILIES.items()
+    for name, summary, kinds in presets
 }
 
 SYSTEM_PROMPT = _text("system")
@@ -118,7 +104,18 @@ def preset_lane(name: str) -> Lane:
 
 def brief(
     name: Literal[
-        "change", "planner", "blind", "verifier", "lapsed", "judge", "sweep", "variants", "remember", "fix", "recheck"
+        "change",
+        "planner",
+        "blind",
+        "verifier",
+        "lapsed",
+        "judge",
+        "sweep",
+        "round",
+        "variants",
+        "remember",
+        "fix",
+        "recheck",
     ],
 ) -> str:
     """The focus of one of the orchestrator's own lanes."""

@@ -37,6 +37,7 @@ from .experience import Experience
 class RunState:
     def __init__(self, started: Started, time: float) -> None:
         self.settings, self.manifest, self.plan = started.settings, started.inventory, started.plan
+        self.format_version = started.format_version
         self.traceparent, self.placement = started.traceparent, started.placement
         self.revision = started.revision
         self.audit_settings = started.settings

@@ -8,7 +8,7 @@ from posixpath import dirname
 
 from ...codebase.workspace import Workspace
 from ...common.lines import Lines
-from ...lanes.presets import PRESETS
+from ...lanes.presets.kinds import CONTRACTS, kind_of
 from ..coverage.extent import characters
 
 STRANGER_APPEAL = 0.5
@@ -25,7 +25,7 @@ def cut(workspace: Workspace, ranges: Iterable[Lines], size: int, risk: Mapping[
     families: defaultdict[bool, dict[Lines, int]] = defaultdict(dict)
     by_path, by_folder = defaultdict(list), defaultdict(list)
     for piece in sorted(pieces, key=lambda piece: (-risk[piece.path], piece)):
-        families[PRESETS["reentrancy"].fits(piece.path)][piece] = pieces[piece]
+        families[kind_of(piece.path, workspace.snapshot) in CONTRACTS][piece] = pieces[piece]
         by_path[piece.path].append(piece)
         by_folder[dirname(piece.path)].append(piece)
 

@@ -8,6 +8,7 @@ from typing import Self
 from ...codebase.workspace import Workspace
 from ...common.lines import Lines
 from ...lanes.presets import PRESETS, Preset
+from ...lanes.presets.kinds import kind_of
 from ..coverage.extent import characters
 from .risk import PLAIN_CODE
 
@@ -19,30 +20,36 @@ MAIN_SHARE = 0.1
 class Topics:
     fitting: list[Preset]
     """Each is in the focus of one lane, however little calls for it."""
-    main: list[Preset]
-    """Those that are worth a lane of their own."""
+    called_for: list[Preset]
 
     @classmethod
     def of(cls, part: list[Lines], workspace: Workspace, risk: Mapping[str, float]) -> Self:
         snapshot = workspace.snapshot
         # A change that only deletes files has no lines of its own.
         paths = {lines.path for lines in part} or snapshot.changes.keys()
-        fitting = [preset for preset in PRESETS.values() if any(map(preset.fits, paths))]
+        kinds = {kind_of(path, snapshot) for path in paths}
+        fitting = [preset for preset in PRESETS.values() if preset.kinds & kinds]
         least = min(PLAIN_CODE, max(risk.values(), default=0))
-        product = {lines: snapshot.sources[lines.path].text for lines in part if risk[lines.path] >= least}
+        product = [lines for lines in part if risk[lines.path] >= least]
 
-        def is_main(preset: Preset) -> bool:
-            calling = (lines for lines, text in product.items() if preset.is_called_for(lines.path, text))
+        def is_called_for(preset: Preset) -> bool:
+            calling = (lines for lines in product if preset.is_called_for(lines.path, snapshot))
             return characters(workspace, calling) > MAIN_SHARE * characters(workspace, part)
 
-        return cls(fitting, list(filter(is_main, fitting)))
+        return cls(fitting, list(filter(is_called_for, fitting)))
+
+    @property
+    def main(self) -> list[str]:
+        """The families that are worth a lane of their own."""
+        return list(dict.fromkeys(preset.family for preset in self.called_for))
 
     def dealt(self, lanes: int) -> Iterator[tuple[str, list[Preset]]]:
-        """A name and the presets for each of `lanes` lanes, which are one or at most as many as the main presets."""
+        """A name and the presets for each of `lanes` lanes, which are one or at most as many as the main families."""
         if lanes == 1:
             yield "all" if len(self.fitting) > 1 else self.fitting[0].name, self.fitting
             return
-        starts = [self.fitting.index(self.main[len(self.main) * lane // lanes]) for lane in range(1, lanes)]
+        families = [preset.family for preset in self.fitting]
+        starts = [families.index(self.main[len(self.main) * lane // lanes]) for lane in range(1, lanes)]
         for start, end in pairwise([0, *starts, len(self.fitting)]):
             presets = self.fitting[start:end]
-            yield "+".join(preset.name for preset in presets if preset in self.main), presets
+            yield "+".join(preset.name for preset in presets if preset in self.called_for), presets

@@ -13,8 +13,8 @@ from ...findings import Finding, Verdict
 from ...lanes.models.pricing import Usage, usd
 from ...lanes.spec import Ending, Role
 from ...lanes.state import LaneState
-from ...reports.report import Coverage, LaneReport, Report, Spending
-from ..baseline import Entry
+from ...reports.report import Coverage, LaneReport, OpenQuestion, Report, Spending
+from ..baseline import Baseline, Entry
 from ..journal import RunState
 from ..plan.dealing import cost_to_finish
 from ..stages.fix import closed_lanes, with_fixes
@@ -36,7 +36,7 @@ def build_report(state: RunState, folder: Path | None = None) -> Report:
     committed = map(credential_finding, state.manifest.credential_files)
     found = with_fixes(merged_findings(state), state)
     merged = _with_unique_ids(sorted([*found, *committed], key=lambda each: each.severity.rank))
-    standing, suppressed, absent = settings.baseline.apply(merged) if settings.baseline else (merged, [], [])
+    standing, suppressed, absent = (settings.baseline or Baseline()).apply(merged)
     findings = [finding for finding in standing if finding.verdict is not Verdict.REJECTED]
     unverified = sum(finding.verdict is Verdict.UNVERIFIED for finding in findings) if settings.verify else 0
     lanes = {name: _lane_report(lane, state) for name, lane in state.lanes.items()}
@@ -75,6 +75,7 @@ def build_report(state: RunState, folder: Path | None = None) -> Report:
         suppressed=suppressed,
         fixed=fixed,
         unknown=[entry.id for entry in absent if entry.id not in fixed],
+        open_questions=_open_questions(state),
         coverage=coverage,
         folder=folder,
         lanes=lanes,
@@ -123,6 +124,11 @@ def _problems(state: RunState, lanes: dict[str, LaneReport], coverage: Coverage,
     elif state.settings.planned and not state.has_read_enough:
         problems.append(f"{coverage.percent:g}% of the scope was read, short of {state.settings.min_coverage:g}%.")
     return problems
+
+
+def _open_questions(state: RunState) -> list[OpenQuestion]:
+    askers = {text: lane.assignment.name for lane in state.of_role(Role.HUNT) for text in lane.open_questions}
+    return [OpenQuestion(lane=lane, text=text) for text, lane in askers.items()]
 
 
 def _lane_report(lane: LaneState, state: RunState) -> LaneReport:

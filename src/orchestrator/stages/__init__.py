@@ -11,12 +11,13 @@ from .hunt import HUNT
 from .judge import JUDGE
 from .map import MAP
 from .remember import REMEMBER
+from .rounds import ROUNDS
 from .stage import Stage
 from .sweep import SWEEP
 from .variants import VARIANTS
 from .verify import VERIFY
 
-AUDIT_STAGES = MAP, HUNT, SWEEP, VERIFY, JUDGE, VARIANTS, REMEMBER
+AUDIT_STAGES = MAP, HUNT, SWEEP, ROUNDS, JUDGE, VERIFY, VARIANTS, REMEMBER
 OFFLINE_STAGES = (HUNT,)
 FOLLOW_UP_STAGES = FIX, RECHECK
 STAGES = *AUDIT_STAGES, *FOLLOW_UP_STAGES

@@ -1,6 +1,6 @@
 """What the stages share in briefing a lane: its name, and findings put as data."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from itertools import count
 from typing import TypeVar
 
@@ -13,6 +13,8 @@ from ..journal import RunState
 Item = TypeVar("Item")
 
 MAX_FIELD_CHARS = 3_000
+
+_STORY = frozenset({"description", "attack_path", "impact"})
 
 
 def fresh_names(state: RunState, stem: str) -> Iterator[str]:
@@ -28,16 +30,11 @@ def origins(finding: Finding) -> list[Origin]:
     return [member.origin for member in (finding, *finding.duplicates) if member.origin]
 
 
-def as_data(finding: Finding) -> str:
+def as_data(finding: Finding, fields: Set[str] = _STORY, most_chars: int = MAX_FIELD_CHARS) -> str:
     """One line of JSON, so that nothing in a finding's text can pass for the next line of a brief."""
-    said = finding.model_dump(mode="json", include={"title", "severity", "cwe", "description", "attack_path", "impact"})
-    facts: dict[str, object] = {name: text[:MAX_FIELD_CHARS] for name, text in said.items() if text}
-    facts["at"] = _places(finding)
-    if finding.duplicates:
-        facts["also_reported_as"] = sorted(
-            {f"{other.title} ({', '.join(_places(other))})" for other in finding.duplicates}
-        )
-    return to_json(facts, ensure_ascii=True).decode()
+    said = finding.model_dump(mode="json", include={"title", "severity", "cwe", *fields})
+    facts: dict[str, object] = {name: text[:most_chars] for name, text in said.items() if text}
+    return to_json(facts | {"at": _places(finding)}, ensure_ascii=True).decode()
 
 
 def _places(finding: Finding) -> list[str]:

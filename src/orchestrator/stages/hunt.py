@@ -12,7 +12,7 @@ from ..journal import RunState
 from ..plan import affordable, given_lane
 from .briefing import room_for_hunters
 from .map import ProposedLane, threat_map, with_map
-from .stage import Stage
+from .stage import HuntSummary, Stage
 
 MAX_NARROW_LANES = 8
 
@@ -35,7 +35,7 @@ def _due(state: RunState, workspace: Workspace) -> list[Assignment]:
     return [with_map(hunter, state) for hunter in dealt.values()]
 
 
-HUNT = Stage(Role.HUNT, _due, after=[Role.PLAN], reports=True)
+HUNT = Stage(Role.HUNT, _due, after=[Role.PLAN], answer=HuntSummary, reports=True)
 
 
 def waiting(state: RunState) -> list[Assignment]:

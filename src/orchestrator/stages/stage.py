@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from ...codebase.workspace import Workspace
 from ...common.records import Record
@@ -20,6 +20,10 @@ Answer = TypeVar("Answer", bound=BaseModel)
 
 class Summary(Record):
     summary: str
+
+
+class HuntSummary(Summary):
+    open_questions: list[str] = Field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from ..plan.estimates import learned
 from .briefing import fresh_names, room_for_hunters
 from .hunt import waiting
 from .map import with_map
-from .stage import Stage
+from .stage import HuntSummary, Stage
 
 
 def _due(state: RunState, workspace: Workspace) -> list[Assignment]:
@@ -50,4 +50,4 @@ def _skipped_source(lane: LaneState) -> bool:
     return lane.reminded and lane.ended is not None and not lane.assignment.name.startswith("sweep-")
 
 
-SWEEP = Stage(Role.HUNT, _due, after=[Role.PLAN], reports=True)
+SWEEP = Stage(Role.HUNT, _due, after=[Role.PLAN], answer=HuntSummary, reports=True)

@@ -7,7 +7,7 @@ from ...lanes.spec import Assignment, Lane, Role
 from ..journal import RunState
 from .briefing import as_data, batches, fresh_names, origins, room_for_hunters
 from .outcome import merged_findings
-from .stage import Stage
+from .stage import HuntSummary, Stage
 
 FLAWS_PER_VARIANT_LANE = 4
 
@@ -28,4 +28,4 @@ def _due(state: RunState, workspace: Workspace) -> list[Assignment]:
     ][: room_for_hunters(state)]
 
 
-VARIANTS = Stage(Role.HUNT, _due, after=list(Role), reports=True)
+VARIANTS = Stage(Role.HUNT, _due, after=list(Role), answer=HuntSummary, reports=True)

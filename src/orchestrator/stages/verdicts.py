@@ -6,7 +6,9 @@ from pydantic import BeforeValidator, ValidationInfo, model_validator
 
 from ...common.errors import ToolError
 from ...common.records import Record
+from ...findings import Severity
 from ...tools.evidence import locate
+from ...tools.toolbelt.intent import is_prose
 
 
 class Guard(Record):
@@ -20,7 +22,11 @@ class Check(Record):
     finding: int
     verdict: Annotated[Literal["confirmed", "rejected", "undecided"], BeforeValidator(lambda word: str(word).lower())]
     reason: str
+    severity: Severity | None = None
+    condition: str | None = None
     guard: Guard | None = None
+    known: Guard | None = None
+    accepted: str | None = None
     upheld: bool = False
 
     @model_validator(mode="after")
@@ -31,6 +37,8 @@ class Check(Record):
             if not self.guard:
                 raise ToolError("It quotes no guard.")
             found = locate(info.context.workspace, **self.guard.model_dump())
+            if is_prose(found.path):
+                raise ToolError("A document is no guard. If it admits the flaw, quote it in `known`.")
         except ToolError as error:
             if not info.context.last_try:
                 raise ValueError(f"Quote the code that stops the attack, or say undecided. {error}") from None
@@ -38,6 +46,17 @@ class Check(Record):
             reason = f"The verifier would reject it, but quoted no guard that is in the source: {self.reason}"
             return self.model_copy(update={"verdict": "undecided", "reason": reason, "guard": None})
         return self.model_copy(update={"guard": Guard.model_validate(found, from_attributes=True)})
+
+    @model_validator(mode="after")
+    def _is_known_only_on_a_real_quote(self, info: ValidationInfo) -> Self:
+        """It is only a label, so a wrong one is dropped and costs no turn."""
+        if not self.known or not info.context:
+            return self
+        try:
+            found = locate(info.context.workspace, **self.known.model_dump())
+        except ToolError:
+            return self.model_copy(update={"known": None})
+        return self.model_copy(update={"known": Guard.model_validate(found, from_attributes=True)})
 
 
 class Checks(Record):

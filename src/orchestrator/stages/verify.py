@@ -1,11 +1,13 @@
-"""Verification: fresh lanes check the merged findings, most severe first and batched by file."""
+"""Verification: fresh lanes check and grade the reports, the worst first, once the hunt is over and judged."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from math import ceil
 
+from ...codebase.index import Definition
 from ...codebase.workspace import Workspace
 from ...common.lines import Lines, LineSet
-from ...findings import Finding, Verdict
+from ...findings import Finding, Location, Verdict
+from ...findings.merge import merge_findings
 from ...lanes.formats import FINDING, numbered
 from ...lanes.presets import brief
 from ...lanes.spec import Assignment, Lane, Role
@@ -14,63 +16,90 @@ from ..journal import RunState
 from ..plan import opening_size
 from .briefing import as_data, batches, fresh_names, origins
 from .lapses import lapsed_acceptances
-from .outcome import in_force, merged_findings
+from .outcome import awaiting_a_check, in_force, merged_findings, reports_in
 from .stage import Stage
 from .verdicts import Checks
 
-FINDINGS_PER_LANE = 6
-CONTEXT_LINES = 30
+REPORTS_PER_LANE = 12
+CHARS_PER_REPORT = 10_000
+"""Of source in a verifier's opening. It costs less than the turn that would fetch it."""
+CONTEXT_LINES = 15
+MOST_NEIGHBOURS = 6
 
 
 def _due(state: RunState, workspace: Workspace) -> list[Assignment]:
-    """While others still hunt, only the findings of lanes that have ended are taken up."""
-    if not state.settings.verify:
+    dealt = {origin for lane in state.of_role(Role.VERIFY) for group in lane.assignment.subjects for origin in group}
+    if not state.settings.verify or state.findings.keys() <= dealt:
         return []
-    verifiers = state.of_role(Role.VERIFY)
-    assigned = {origin for lane in verifiers for group in lane.assignment.subjects for origin in group}
-    new = {origin for origin in state.findings.keys() - assigned if state.lanes[origin.lane].ended}
-    if not new:
+    findings = in_force(state, merged_findings(state))
+    reports = [report for finding in findings for report in _to_check(finding) if dealt.isdisjoint(origins(report))]
+    if not reports:
         return []
-    pending = {origin for lane in verifiers if not lane.ended for group in lane.assignment.subjects for origin in group}
-    paths = {_path(state.findings[origin]) for origin in new}
-    nearby = [origin for origin in new | assigned if _path(state.findings[origin]) in paths]
-
-    by_file = defaultdict(list)
-    for finding in in_force(state, merged_findings(state, nearby if state.busy(Role.PLAN, Role.HUNT) else None)):
-        members = origins(finding)
-        # A late duplicate waits for the check that is under way, and needs its own only if that one rejects.
-        if finding.verdict is Verdict.UNVERIFIED and not new.isdisjoint(members) and pending.isdisjoint(members):
-            by_file[_path(finding)].append(finding)
-    groups = [batch for findings in by_file.values() for batch in batches(findings, FINDINGS_PER_LANE)]
-    groups.sort(key=lambda batch: min(finding.severity.rank for finding in batch))
+    room = opening_size(state.settings, state.settings.model_for(Role.VERIFY))
+    lanes = ceil(len(reports) / max(1, min(REPORTS_PER_LANE, room // 3_000)))
+    # Neighbours in the code share a lane, and with it their source.
+    reports.sort(key=lambda report: (report.locations[0].path, report.locations[0].start_line))
+    groups = batches(reports, ceil(len(reports) / lanes))
+    groups.sort(key=lambda batch: min(report.severity.rank for report in batch))
     return [
-        _verifier(name, batch, state, workspace)
+        Assignment(
+            lane=Lane(name=name, focus=_focus(batch)),
+            role=Role.VERIFY,
+            source=_source(batch, workspace, min(room * 2 // 3, CHARS_PER_REPORT * (len(batch) + 1))),
+            files=sorted({report.locations[0].path for report in batch}),
+            subjects=[origins(report) for report in batch],
+        )
         for batch, name in zip(groups, fresh_names(state, "verify"), strict=False)
     ]
 
 
-VERIFY = Stage(Role.VERIFY, _due, answer=Checks)
+VERIFY = Stage(Role.VERIFY, _due, after=list(Role), answer=Checks)
 
 
-def _verifier(name: str, findings: Sequence[Finding], state: RunState, workspace: Workspace) -> Assignment:
-    listed = numbered(FINDING, map(as_data, findings))
-    path = _path(findings[0])
-    # A finding can point at a file that the audited change deletes.
-    last = file.line_count if (file := workspace.snapshot.get(path)) else 0
-    places = [finding.locations[0] for finding in findings]
-    around = (
-        Lines(path, max(1, at.start_line - CONTEXT_LINES), min(last, at.end_line + CONTEXT_LINES)) for at in places
-    )
-    source = list(LineSet(around))
-    fits = characters(workspace, source) <= opening_size(state.settings, state.settings.model_for(Role.VERIFY)) // 3
-    return Assignment(
-        lane=Lane(name=name, focus=f"{brief('verifier')}\n\n{listed}{lapsed_acceptances(findings)}"),
-        role=Role.VERIFY,
-        source=source if fits else [],
-        files=[path],
-        subjects=[origins(finding) for finding in findings],
-    )
+def _to_check(finding: Finding) -> list[Finding]:
+    """The reports that need a verdict, each with those that say the very same. A lapsed acceptance takes them all."""
+    unchecked = [report for report in reports_in(finding) if report.verdict is Verdict.UNVERIFIED]
+    wanted = {report.origin for report in (unchecked if finding.reopened else awaiting_a_check(finding))}
+    distinct = merge_findings(unchecked, by_wording=False) if wanted else []
+    return [report for report in distinct if not wanted.isdisjoint(origins(report))]
 
 
-def _path(finding: Finding) -> str:
-    return finding.locations[0].path
+def _focus(reports: Sequence[Finding]) -> str:
+    return f"{brief('verifier')}\n\n{numbered(FINDING, map(as_data, reports))}{lapsed_acceptances(reports)}"
+
+
+def _source(reports: Sequence[Finding], workspace: Workspace, room: int) -> list[Lines]:
+    source = LineSet()
+    for lines in _relevant(reports, workspace):
+        # A report can point at a file that the audited change deletes.
+        if file := workspace.snapshot.get(lines.path):
+            new = source.missing(Lines(lines.path, max(1, lines.start), min(lines.end, file.line_count)))
+            if (size := characters(workspace, new)) <= room:
+                source.add(new)
+                room -= size
+    return sorted(source)
+
+
+def _relevant(reports: Sequence[Finding], workspace: Workspace) -> Iterator[Lines]:
+    """The most telling first: the flawed lines, their functions, the related places, callers and callees, the files."""
+    index = workspace.index
+    flawed = [report.locations[0] for report in reports]
+    related = [place for report in reports for place in report.locations[1:]]
+
+    def functions_at(places: Sequence[Location]) -> list[Definition]:
+        return [each for at in places if (each := index.enclosing(at.path, at.start_line)) and each.is_function]
+
+    for places in (flawed, related):
+        yield from (Lines(at.path, at.start_line - CONTEXT_LINES, at.end_line + CONTEXT_LINES) for at in places)
+        yield from map(_lines_of, functions_at(places))
+    for function in functions_at(flawed):
+        callers = (edge.caller for edge in index.callers(function) if edge.caller.path in workspace.scope)
+        callees = (edge.callee for edge in index.callees(function) if edge.callee.path in workspace.snapshot.sources)
+        for neighbours in (callers, callees):
+            functions = [each for each in dict.fromkeys(neighbours) if each.is_function]
+            yield from map(_lines_of, functions[:MOST_NEIGHBOURS])
+    yield from (Lines(at.path, 1, 10**9) for at in (*flawed, *related))
+
+
+def _lines_of(function: Definition) -> Lines:
+    return Lines(function.path, function.start_line, function.end_line)

@@ -7,6 +7,7 @@ from ...codebase.repository import Change, Snapshot
 from ...codebase.workspace import Workspace
 from ...common.lines import Lines
 from ...common.listing import some
+from .intent import stated_intent
 from .overview import overview
 from .page import counted, numbered, remark, removed_rows
 
@@ -18,7 +19,7 @@ _LEADING_COMMENT = re.compile(r"/\*(?:[^*]|\*(?!/))*+\*/\n|(?:(?://|# |#(?=\n))[
 _LICENCE = re.compile(r"licen[cs]e|copyright", re.IGNORECASE)
 
 
-def opening(workspace: Workspace, source: Sequence[Lines], scope: Set[str]) -> str:
+def opening(workspace: Workspace, source: Sequence[Lines], scope: Set[str], intent_chars: int = 0) -> str:
     """The lines of `source` whole, or else a short map of `scope`. The same arguments give the same bytes."""
     snapshot = workspace.snapshot
     rows = [
@@ -28,6 +29,7 @@ def opening(workspace: Workspace, source: Sequence[Lines], scope: Set[str]) -> s
     if snapshot.changes:
         rows.append("This is the audit of a change: `+` marks the lines that it adds and `-` those that it removes.")
     rows += _history(snapshot, {*scope, *(lines.path for lines in source)})
+    rows += stated_intent(snapshot, scope, intent_chars) if scope else ()
     rows += _code(snapshot, source) if source else _map(workspace, scope)
     rows += _deleted([change for _, change in sorted(snapshot.changes.items()) if change.deleted])
     texts = [snapshot.source(path).text for path in {lines.path for lines in source}]

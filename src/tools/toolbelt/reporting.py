@@ -14,7 +14,7 @@ from ...common.records import Record
 from ...common.visible import visible
 from ...findings import Finding, Location, Severity
 from ..context import ToolContext
-from ..evidence import count_twins_above, identify, locate, unmasked
+from ..evidence import as_named, count_twins_above, identify, locate, unmasked
 from ..tool import tool
 from .page import Offset, Page, remark
 
@@ -59,25 +59,26 @@ async def report_finding(
     related: Annotated[list[Place], Field(max_length=20)] | None = None,
     rule: SkipJsonSchema[str] = "",  # for the offline model alone
 ) -> str:
-    """Report one security flaw; nothing else reaches the report. Call it as soon as you have confirmed the flaw,
-    once for each root cause. `path`, the lines and `quote` (the few lines at fault, copied exactly) give the place
-    to fix, and `related` other places that matter, such as where the input enters. `attack_path` says who sends
-    what to reach it, `impact` what they gain, and `recommendation` the fix. Returns where it was recorded, or what
-    to correct.
+    """Report one flaw; nothing else reaches the report. Call it as soon as you can point to the flaw, once for each
+    root cause. `path`, the lines and `quote` (the few lines at fault, copied exactly) give the place to fix, and
+    `related` other places that matter, such as where the input enters or the mistake is repeated. `attack_path` says
+    how the harm comes about, `impact` what is lost, and `recommendation` the fix. Returns where it was recorded, or
+    what to correct.
     """
     workspace, cwe = context.workspace, cwe or None
-    primary = locate(workspace, path, start_line, end_line, quote, removed=True)
+    quoted = locate(workspace, path, start_line, end_line, quote, removed=True)
+    primary = as_named(workspace, quoted, start_line, end_line)
     source = workspace.snapshot.get(primary.path)
     if source and source.standing is not Standing.IN_SCOPE:
         raise ToolError(
             remark(
                 f"{primary.path} is outside the audit's scope. If in-scope code calls or relies on it, report the "
-                "flaw at that line and put this place in `related`. Otherwise mention it in your summary."
+                "flaw at that line and put this place in `related`. Otherwise make it an open question."
             )
         )
     others = [_related(workspace, number, place) for number, place in enumerate(related or ())]
     finding = Finding(
-        id=identify(unmasked(workspace, primary), cwe, count_twins_above(workspace, primary)),
+        id=identify(unmasked(workspace, quoted), cwe, count_twins_above(workspace, quoted)),
         title=" ".join(title.split())[:MAX_TITLE_CHARS],
         description=description,
         severity=severity,
@@ -99,9 +100,10 @@ async def report_finding(
 
 def _related(workspace: Workspace, number: int, place: Place) -> Location:
     try:
-        return locate(workspace, place.path, place.start_line, place.end_line, place.quote, removed=True)
+        quoted = locate(workspace, place.path, place.start_line, place.end_line, place.quote, removed=True)
     except ToolError as error:
         raise ToolError(f"related.{number}: {error}") from None
+    return as_named(workspace, quoted, place.start_line, place.end_line)
 
 
 def _is_repeat(finding: Finding, earlier: Finding) -> bool:

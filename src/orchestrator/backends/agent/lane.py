@@ -16,7 +16,6 @@ from ....lanes.loop import accept
 from ....lanes.models.pricing import Usage
 from ....lanes.tiers import AGENT
 from ....tools.tool import Tool, tool
-from ....tools.toolbelt import opening
 from ....tools.toolbelt.paging import PAGE_CHARS, Sheet, paginate
 from ...config.dependencies import Dependencies
 from ...journal import Journal
@@ -151,7 +150,7 @@ class AgentLane:
     @cached_property
     def _source(self) -> list[Sheet]:
         config, source = self._config, self._state.assignment.source
-        return paginate(opening(config.workspace, source, config.scope), source)
+        return paginate(config.opening(source), source)
 
     @cached_property
     def _brief(self) -> list[Sheet]:
