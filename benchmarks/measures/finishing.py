@@ -5,8 +5,8 @@ import subprocess
 import sys
 from statistics import mean
 
-from ...harness.page import ROOT
-from ...harness.result import Result, table, verdict
+from ..harness.page import ROOT
+from ..harness.result import Result, table, verdict
 
 SIZES = 1_200, 18_000, 54_000
 CASES = [(shape, "standard") for shape in ("brisk", "light", "heavy")] + [("heavy", "quick")]
