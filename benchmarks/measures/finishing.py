@@ -11,6 +11,8 @@ from ..harness.result import Result, table, verdict
 SIZES = 1_200, 18_000, 54_000
 CASES = [(shape, "standard") for shape in ("brisk", "light", "heavy")] + [("heavy", "quick")]
 SEEDS = 10
+RELEASED_FINDINGS = {1_200: 3.0, 18_000: 1.0}
+"""What release 0.1.0 found in this simulation, with the heavy model at `standard`: the mean of five seeds."""
 
 Runs = list[dict[str, float]]
 
@@ -40,6 +42,10 @@ def summary(runs: dict[tuple[str, str, int], Runs]) -> Result:
         for shape, lines in (("light", 18_000), ("heavy", 1_200))
         if (its := runs.get((shape, "standard", lines)))
     ]
+    for lines, released in RELEASED_FINDINGS.items():
+        if its := runs.get(("heavy", "standard", lines)):
+            found, target = _mean(its, "findings"), f"twice the {released:g} of 0.1.0"
+            verdicts.append(verdict(f"Findings, {lines:,} lines, heavy", target, f"{found:.1f}", found >= 2 * released))
     finishes = sum(run["finished"] for run in resumed) >= 0.9 * len(resumed)
     verdicts += [
         verdict("The printed resume finishes the audit", "9 in 10", _tally(resumed, "finished"), finishes),
