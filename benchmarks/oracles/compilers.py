@@ -71,6 +71,8 @@ def rust(root, scratch, arguments):
     for symbol, note, body in re.findall(r"^define .*? (@[^(]+)\(.*!dbg (!\d+) \{\n((?:.*\n)*?)\}", code, re.MULTILINE):
         path, name, line = field(field(note, "file"), "filename"), field(note, "name"), int(field(note, "line") or 0)
         if path.startswith("src/") and field(field(note, "file"), "directory") == str(root.resolve()):
+            if "derive" in (root / path).read_text().split("\n")[line - 1]:
+                continue
             bodies[symbol] = body, "<" in name
             (closures if name.startswith("{") else known)[symbol] = Function(path, name.partition("<")[0], line, line)
     # A call in a closure belongs to the function around it.

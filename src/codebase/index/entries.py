@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import NamedTuple
 
 from .definitions import CALLBACK, PUBLIC_API, VIEW, is_served
@@ -56,6 +57,7 @@ class Entries:
         self._files = [file for file in files if not file.dependency]
         self._notes: list[Note] = []
         self._entered: dict[Scope, str] = {}
+        self._frameworks_of = cache(self._match_frameworks)
         self._routed: dict[File, list[Scope]] = {}
 
     def find(self) -> list[Note]:
@@ -69,7 +71,7 @@ class Entries:
         served = sum(is_served(scope.outline.entry or self._entered.get(scope, "")) for scope in functions)
         if served <= LIBRARY_SHARE * len(functions):
             with suppress(RecursionError):
-                for value in self._resolver.public(product):
+                for value in dict.fromkeys(self._resolver.public(product)):
                     self._export(value)
         return self._notes
 
@@ -102,10 +104,10 @@ class Entries:
         owner = value.of if isinstance(value, Instance) else value
         if not isinstance(owner, Scope) or not owner.is_type:
             return []
-        methods = list(self._methods(owner))
+        methods = self._methods(owner)
         if why == SERVICE:
-            return [method for method in methods if self._resolver.is_remote(method)]
-        serving = [method for method in methods if _HANDLES.fullmatch(method.outline.name)]
+            return [method for _, method in methods if self._resolver.is_remote(method)]
+        serving = [method for name, method in methods if _HANDLES.fullmatch(name)]
         serving = [method for method in serving if method.outline.name == "ServeHTTP"] or serving
         own = [method for method in serving if method.parent and method.parent.head is owner.head]
         for method in serving:
@@ -150,8 +152,7 @@ class Entries:
 
     def _called_by_base(self, of: Scope) -> None:
         for kind, hooks in self._framework_bases(of):
-            for method in self._methods(of):
-                name = method.outline.name
+            for name, method in self._methods(of):
                 if kind == SERVICE and self._resolver.is_remote(method):
                     self._enter(method, SERVICE)
                 elif kind == VIEW and _HANDLES.fullmatch(name) and method.parent:
@@ -165,11 +166,14 @@ class Entries:
         """What kind of entry point each base from outside makes of a class, and the methods that it calls."""
         frameworks = self._resolver.frameworks
         parts = [part for ancestor in self._resolver.lineage(of) for part in ancestor.parts] if frameworks else []
-        names = [_base_name(base) for part in parts for base in part.outline.bases]
-        return [(kind, hooks) for bases, kind, hooks in frameworks if any(re.fullmatch(bases, name) for name in names)]
+        names = (_base_name(base) for part in parts for base in part.outline.bases)
+        return list(dict.fromkeys(found for name in names for found in self._frameworks_of(name)))
 
-    def _methods(self, of: Scope) -> Iterator[Scope]:
-        """Its own and those that it inherits from the repository's classes."""
+    def _match_frameworks(self, base: str) -> list[tuple[str, str]]:
+        return [(kind, hooks) for bases, kind, hooks in self._resolver.frameworks if re.fullmatch(bases, base)]
+
+    def _methods(self, of: Scope) -> Iterator[tuple[str, Scope]]:
+        """Its own and those that it inherits from the repository's classes, by each name, as after `post = get`."""
         seen = set()
         for ancestor in self._resolver.lineage(of):
             if ancestor.file.dependency or ancestor.outline.name.startswith("Unimplemented"):
@@ -177,14 +181,14 @@ class Entries:
             for name in (name for part in ancestor.parts if part.is_type for name in part.names if name not in seen):
                 seen.add(name)
                 value = self._resolver.own(ancestor, name)
-                yield from value.scopes if isinstance(value, Functions) else ()
+                yield from ((name, method) for method in value.scopes) if isinstance(value, Functions) else ()
 
     def _export(self, value: Value) -> None:
         owner = value.of if isinstance(value, Instance) else value
         functions: Iterable[Scope] = value.scopes if isinstance(value, Functions) else ()
         owner = value.scopes[0] if isinstance(value, Functions) else owner  # a constructor of the old kind has methods
         methods = self._methods(owner) if isinstance(owner, Scope) and (owner.is_type or owner.whole) else ()
-        for function in (*functions, *methods):
+        for function in (*functions, *(method for _, method in methods)):
             if function.kind == "constructor" or not function.outline.name.startswith(("_", "#")):
                 self._enter(function.definition, PUBLIC_API)
 

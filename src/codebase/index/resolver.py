@@ -162,9 +162,18 @@ class Resolver(Names):
         if len(candidates) == 1:
             return candidates
         values = [*functions.given, *(self.evaluate(argument, scope, at) for argument in arguments)]
-        scores = [sum(map(self.fit, values, self.parameter_types(function))) for function in candidates]
+        scores = [self._score(values, function) for function in candidates]
         best = max(scores)
         return [function for function, score in zip(candidates, scores, strict=True) if score == best]
+
+    def _score(self, values: list[Value], function: Scope) -> float:
+        """A variadic parameter takes any number of arguments, or one array of them."""
+        types = self.parameter_types(function)
+        if not types or function.outline.parameters[-1][1] != "variadic":
+            return sum(map(self.fit, values, types))
+        if len(values) == len(types) and isinstance(values[-1], Container):
+            return sum(map(self.fit, [*values[:-1], values[-1].element], types))
+        return sum(map(self.fit, values, types + types[-1:] * len(values))) - 0.5 * (len(values) < len(types))
 
     def fit(self, argument: Value, parameter: Value) -> int:
         """How well an argument suits a parameter: 2 exactly, 1 by conversion, 0 unknown, far less if not at all."""

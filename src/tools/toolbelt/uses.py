@@ -16,7 +16,7 @@ from .lookup import is_product
 from .page import Offset, Page, counted, remark
 from .searching import Query, show_hits
 
-MAX_USES = 2_000
+MAX_USES = 1_000
 HEADINGS = "Writes", "Reads", "In tests, documents and the like"
 
 _SEPARATOR = re.compile(r"::|->|[.#]")

@@ -105,6 +105,8 @@ class Listing:
     def helper(self): ...
 class Reports(Listing, viewsets.ViewSet):
     def get_queryset(self): ...
+    def _any(self): ...
+    put = _any
 class Note:
     def _process_DELETE(self): ...
     def title(self): ...
@@ -123,6 +125,7 @@ func (s *S) Helper(ctx context.Context) error {}
     assert {d.qualified: d.entry for d in index.entry_points} == {
         "Listing.list": "list handler of Listing",
         "Reports.get_queryset": "called by its framework",
+        "Reports._any": "put handler of Reports",
         "Note._process_DELETE": "route /notes",
         "S.Drop": "RPC method",
     }

@@ -180,3 +180,25 @@ class Tree {
 }"""
         }
     )
+
+
+def test_an_array_fits_a_variadic_parameter_and_a_builder_keeps_its_class(check_edges):
+    check_edges({
+        "A.java": """class Option {}
+class Link {}
+abstract class Base<B extends Base<B>> {
+    B sized() {}
+    void get() {}
+}
+class Builder extends Base<Builder> {
+    void get() {}
+    void drop(Option... options) {}
+    void drop(Link[] links, Option... options) {}
+    void run(Builder builder, Option[] options) {
+        builder.sized()  // => Base.sized
+            .get();  // => Builder.get
+        drop(options);  // => Builder.drop:9
+    }
+}
+""",
+    })  # fmt: skip

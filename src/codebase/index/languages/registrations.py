@@ -108,6 +108,9 @@ class Registrations:
         if not any(argument.type in _VALUES or argument.type in _PAIRS for argument in given):
             return
         router = _receiver(node)
+        is_chained = router is not None and router.type in _CALLS
+        if len(given) == 1 and not (is_chained or name in _USES or name in _GROUPS or _takes_one(name)):
+            return  # most calls of `get` or `add` end here
         path = next(filter(None, map(self._path, given[:3])), "")
         values = [part for argument in given if not self._path(argument) for part in _handlers_in(argument)]
         if name in _USES:
@@ -127,6 +130,8 @@ class Registrations:
 
     def row(self, node: Node) -> None:
         """Look at a tuple, pair or record that may hold a path and its handler."""
+        if self._reader.source.find(b"/", node.start_byte, min(node.end_byte, node.start_byte + 1_000)) < 0:
+            return
         parts = children(node)[:12]
         keyed = {text(child(part)).strip("'\"").lower(): children(part)[-1] for part in parts if part.type in _PAIRS}
         named = next((keyed[key] for key in ("path", "url", "pattern", "route") if key in keyed), None)
@@ -282,6 +287,10 @@ def _may_register(name: str) -> bool:
     patterns = _VERB, _REGISTERS, _TAKES_PATH, _SERVICES, _SERVERS, _CONSUMES
     known = not name or name in _URLS | _LISTENS | _GROUPS | _USES
     return known or (len(name) < 80 and any(pattern.fullmatch(name) for pattern in patterns))
+
+
+def _takes_one(name: str) -> bool:
+    return bool(_SERVERS.fullmatch(name) or _SERVICES.fullmatch(name))
 
 
 def _function(call: Node) -> Node:

@@ -21,6 +21,7 @@ _LITERALS = {
     "false": "boolean",
     "class_literal": "Class",
 }
+_RESULTS = {"toString": "String"} | {f"{name}Value": name for name in ("int", "long", "double", "float", "boolean")}
 _KINDS = {"interface_declaration": "interface", "annotation_type_declaration": "interface", "enum_declaration": "enum"}
 
 
@@ -58,8 +59,8 @@ class JavaReader(NominalReader):
             case "generic_type":
                 label = text(child(node)).rpartition(".")[2]
                 return self.generic(label, self.expression(child(node)), children(child(node, "type_arguments")))
-            case "method_invocation" if text(node.child_by_field_name("name")) == "toString":
-                return facts.builtin("String")
+            case "method_invocation" if (method := text(node.child_by_field_name("name"))) in _RESULTS:
+                return facts.builtin(_RESULTS[method])
             case "method_invocation":
                 return facts.result(self._callee(node), self.values(children(node.child_by_field_name("arguments"))))
             case "object_creation_expression" | "cast_expression":

@@ -1,9 +1,10 @@
 """Java: packages, imports and generated accessors."""
 
 import re
+from collections.abc import Sequence
 
-from ...facts import SERVICE
-from ...values import OUTSIDE, File, Instance, Scope, Signature, Value
+from ...facts import RETURNED, SERVICE, Expression
+from ...values import OUTSIDE, File, Functions, Instance, Scope, Signature, Value
 from ..nominal import NominalResolver
 
 QUALIFIED = re.compile(r"([a-z]\w*\.)+[A-Z]\w*")
@@ -50,6 +51,16 @@ class JavaResolver(NominalResolver):
 
     def unbound(self, name: str, scope: Scope) -> Value:
         return name if name[:1].isupper() else None if name.startswith("$") else OUTSIDE
+
+    def result(self, callee: Value, arguments: Sequence[Expression], scope: Scope, at: int) -> Value:
+        """A builder's setter returns a `B extends Builder<B>`, which is the class that it was called on."""
+        found = super().result(callee, arguments, scope, at)
+        if isinstance(callee, Functions) and callee.receiver and isinstance(found, Instance):
+            method = callee.scopes[0]
+            declared = method.names.get(RETURNED, [(0, None, 0)])[0][1]
+            if method.parent is found.of and isinstance(declared, tuple) and declared[1] in found.of.names:
+                return Instance(callee.receiver)
+        return found
 
     def member(self, target: Value, name: str, scope: Scope) -> Value:
         found = super().member(target, name, scope)
