@@ -11,7 +11,9 @@ class Dialect(NamedTuple):
 
 def _move(source: bytes) -> bytes:
     """As the argument of a Rust macro, the Move of Aptos and of Sui alike becomes a tree of tokens."""
-    return b"m!{" + source + b"\n}"
+    code, newline, last = source.rstrip().rpartition(b"\n")
+    # A comment on the last line would swallow the closing brace.
+    return b"m!{" + code + newline + last.partition(b"//")[0] + b"}"
 
 
 DIALECTS = {"move": Dialect("rust", _move)}

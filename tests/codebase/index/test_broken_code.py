@@ -2,6 +2,14 @@ import re
 from random import Random
 
 SAMPLES = {
+    "move": """module a::b { use c::{d::{Self, e as f}}; struct S<T> has key { g: vector<T> } const C: u8 = 1;
+        #[view] public(friend) fun h<T>(s: &mut S<T>): u8 { let i: S = d::j<T>(s.k()); move_to(s, S { g }); } }""",
+    "py": """def f(): ...\nt = {"/a": f, "b": (r"/c", g(f))}\nfor p, h in t.items(): app.add_route(p, view=h)
+@app.get("/d")\ndef g(): r.register(x, V.as_view())""",
+    "js": """function f() {} const t = [{ path: "/a", handler: f }]; app.use("/b", g, require("./c"));
+        app.route("/d").get([g, w(async (req) => {})]); r[m](p, t[0]); x = { post: { e(req) {} } };""",
+    "go": """package a\nfunc f() { g := r.Group("/a", m); r.Route("/b", func(r R) { r.Use(m); g.Get(p, w(f)) })
+        t := []R{{"/c", f}, {Path: "/d", Handler: f}}; pb.RegisterAServer(s, &S{}) }""",
     "java": """package a; import static b.C.d; @Path("/a") class A<T extends B> extends B implements C { A(int... a) {
         super(a); } @GET T f(List<T> l) { for (var x : l) g(y -> y.h(), A::f, new B() { void i() {} }); } }""",
     "cs": """using X = A.B; namespace N; [Route("a")] partial class A<T>(int a) : B where T : C { D P => new();
@@ -35,4 +43,5 @@ def test_broken_code_never_fails_the_analysis_and_definitions_stay_inside_their_
     assert all(reason.startswith("only in part") for reason in index.unparsed.values())
     assert {path.rpartition(".")[2] for path in files if index.functions(path)} == set(SAMPLES)
     for path, code in files.items():
-        assert all(1 <= d.start_line <= d.line <= d.end_line <= code.count("\n") + 1 for d in index.definitions(path))
+        for d in index.definitions(path):
+            assert 1 <= d.start_line <= d.line <= d.end_line <= code.count("\n") + 1, code
