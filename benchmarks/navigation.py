@@ -159,7 +159,7 @@ def write_out(snapshot, folder):
 
 async def measure(repo, count):
     snapshot = take_snapshot(repo)
-    lane = Lane(Workspace(snapshot, build_index(snapshot), ()))
+    lane = Lane(Workspace(snapshot, build_index(snapshot), tuple))
     functions = [function for source in snapshot.in_scope for function in lane.workspace.index.functions(source.path)]
     functions = random.Random(0).sample(functions, min(count, len(functions)))
     lines = sum(source.line_count for source in snapshot.sources.values())

@@ -1,8 +1,8 @@
 """Everything that is known about a repository before a model is asked."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from ..common.lines import Lines, LineSet
@@ -20,7 +20,11 @@ class Workspace:
 
     snapshot: Snapshot
     index: Index
-    leads: Sequence[Lead]
+    find_leads: Callable[[], Sequence[Lead]]
+
+    @cached_property
+    def leads(self) -> Sequence[Lead]:
+        return self.find_leads()
 
     @cached_property
     def scope(self) -> frozenset[str]:
@@ -37,12 +41,16 @@ def open_workspace(repo: Path, scope: Scope | None = None, sarif: Sequence[Path]
     return workspace_of(snapshot, read_sarif(sarif, snapshot).leads)
 
 
-def workspace_of(snapshot: Snapshot, outside_leads: Sequence[Lead]) -> Workspace:
+def workspace_of(snapshot: Snapshot, outside_leads: Sequence[Lead], *, lazy_leads: bool = False) -> Workspace:
+    """`lazy_leads` is for a process that makes one tool call, which seldom needs them."""
     index = build_index(snapshot)
-    if not snapshot.changes and not snapshot.moves:
-        return Workspace(snapshot, index, [*find_leads(snapshot.unmasked, index), *outside_leads])
-    snapshot, leads = blame(snapshot, index)
-    return Workspace(snapshot, index, [*leads, *_touched_leads(snapshot, index, outside_leads)])
+    if snapshot.changes or snapshot.moves:
+        snapshot, blamed = blame(snapshot, index)
+        return Workspace(snapshot, index, lambda: [*blamed, *_touched_leads(snapshot, index, outside_leads)])
+    find = cache(lambda: [*find_leads(snapshot.unmasked, index), *outside_leads])
+    if not lazy_leads:
+        find()
+    return Workspace(snapshot, index, find)
 
 
 def _touched_leads(snapshot: Snapshot, index: Index, leads: Iterable[Lead]) -> list[Lead]:

@@ -57,7 +57,7 @@ class Caller:
 def lane_on():
     def make(root, *, leads=(), diff=None, **settings):
         snapshot = take_snapshot(root, Scope(diff=diff))
-        return Caller(Workspace(snapshot, build_index(snapshot), leads), **settings)
+        return Caller(Workspace(snapshot, build_index(snapshot), lambda: leads), **settings)
 
     return make
 

@@ -41,7 +41,7 @@ def prepare(request: AuditRequest, folder: Path | None = None) -> tuple[Workspac
 
 
 def reopen_workspace(state: RunState, folder: Path) -> Workspace:
-    return workspace_of(unchanged_snapshot(state, folder), state.settings.leads)
+    return workspace_of(unchanged_snapshot(state, folder), state.settings.leads, lazy_leads=state.settings.agent)
 
 
 def unchanged_snapshot(state: RunState, folder: Path) -> Snapshot:

@@ -8,8 +8,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import structlog
-
 from ...codebase.secrets import Redactor
 from ...lanes.entries import Ended, Replied, ToolResult
 from ...lanes.models.pricing import usd
@@ -20,6 +18,8 @@ from ..journal.entries import Assigned, Entry, Held, Waiting
 
 def logger(**fields: object) -> Any:
     """The application's structlog if it has set one up. Otherwise the standard logger, which is silent until it is."""
+    import structlog  # Slow to import, and an agent's call logs nothing.
+
     if structlog.is_configured():
         return structlog.get_logger("laneaudit").bind(**fields)
     processors = [structlog.stdlib.filter_by_level, structlog.stdlib.render_to_log_kwargs]
