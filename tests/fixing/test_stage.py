@@ -20,7 +20,9 @@ async def test_without_commands_a_patch_is_untested_and_every_report_shows_it(fi
 
     assert (fix.state, fix.reproduced, fixing.report.complete) == ("untested", False, True)
     assert "no tool named run_command" in fixing.results[0].text
+    (fixing.folder / fix.file).unlink()
     assert load_report(fixing.folder).findings == fixing.report.findings
+    assert fixing.apply().startswith(b"# Untested")
     assert all("not in name" in (fixing.folder / name).read_text() for name in ("report.md", "report.html"))
     (change,) = json.loads(render(fixing.report, "sarif"))["runs"][0]["results"][0]["fixes"][0]["artifactChanges"]
     assert change["replacements"] == [

@@ -7,12 +7,12 @@ import anyio
 from ...codebase.secrets import Redactor
 from ...common.errors import StorageError
 from ...common.files import write_atomically
-from ...common.run_files import FIXES_FOLDER
 from ...reports.report import Report
 from ..journal import Journal, Row, RunState, SQLiteStore
 from ..journal.entries import Remembered
 from ..journal.transcript import turns_in
 from ..stages import files_of
+from ..stages.fix import patch_files
 from .report import build_report
 
 
@@ -21,11 +21,8 @@ async def publish(journal: Journal, in_folder: SQLiteStore, folder: Path) -> Rep
 
     def write() -> Report:
         report = write_report(journal.state, rows, folder)
-        for path, content in files.items():
-            if path.parent == folder / FIXES_FOLDER:
-                _make_own_folder(path.parent)
-            shared = Redactor(journal.state.findings.values()).text(content) if isinstance(content, str) else content
-            write_atomically(path, shared)
+        for path, text in files.items():
+            write_atomically(path, Redactor(journal.state.findings.values()).text(text))
         return report
 
     files, rows = files_of(journal.state, folder), in_folder.rows(after=0)
@@ -50,5 +47,9 @@ def write_report(state: RunState, rows: list[Row], folder: Path) -> Report:
     from ...reports.formats import write_reports  # Slow to import, and a run needs it only at its end.
 
     report = build_report(state, folder)
+    # The reports name these files, so even those of a killed run must come with them.
+    for path, patch in patch_files(state, folder).items():
+        _make_own_folder(path.parent)
+        write_atomically(path, patch)
     write_reports(report, folder, Redactor(state.findings.values())(turns_in(rows)))
     return report

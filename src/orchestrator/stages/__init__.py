@@ -27,7 +27,7 @@ def stage_of(role: Role) -> Stage:
     return next(stage for stage in STAGES if stage.role is role)
 
 
-def files_of(state: RunState, folder: Path) -> dict[Path, str | bytes]:
+def files_of(state: RunState, folder: Path) -> dict[Path, str]:
     return {path: text for stage in STAGES for path, text in stage.files(state, folder).items()}
 
 

@@ -62,7 +62,7 @@ def _tools(settings: Settings) -> list[Tool]:
     return [submit_fix(settings.proving)]
 
 
-def _patch_files(state: RunState, folder: Path) -> dict[Path, bytes]:
+def patch_files(state: RunState, folder: Path) -> dict[Path, bytes]:
     """Git passes over the lines above a patch, so its state stands there."""
     files, redactor = {}, Redactor(state.findings.values())
     for attempt in _best(state).values():
@@ -72,7 +72,7 @@ def _patch_files(state: RunState, folder: Path) -> dict[Path, bytes]:
     return files
 
 
-FIX = Stage(Role.FIX, _fixers, tools=_tools, files=_patch_files)
+FIX = Stage(Role.FIX, _fixers, tools=_tools)
 RECHECK = Stage(Role.RECHECK, _rechecks, answer=Rechecked)
 
 

@@ -40,7 +40,7 @@ class Stage:
     """Whether its lanes may report findings."""
     tools: Callable[[Settings], Sequence[Tool]] = lambda settings: ()
     """Those that only its lanes have."""
-    files: Callable[[RunState, Path], Mapping[Path, str | bytes]] = lambda state, folder: {}
+    files: Callable[[RunState, Path], Mapping[Path, str]] = lambda state, folder: {}
     """What it leaves on disk when the reports are written."""
 
 
