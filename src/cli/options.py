@@ -1,7 +1,7 @@
 """The arguments and options that several commands take. Their words are spelled out here to keep `--help` quick."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -77,13 +77,13 @@ def parse_price(text: str | None) -> "pricing.Price | None":
         ) from None
 
 
-def parse_arguments(text: str) -> dict[str, object]:
+def parse_arguments(text: str, kind: object = dict[str, object]) -> Any:
     from pydantic import TypeAdapter, ValidationError
 
     from ..common.records import explain
 
     try:
-        return TypeAdapter(dict[str, object]).validate_json(text)
+        return TypeAdapter[Any](kind).validate_json(text)
     except ValidationError as error:
         example = """'{"path": "app.py"}'"""
         raise SetupError(f"{explain(error)} Give the arguments as one JSON object, such as {example}.") from None

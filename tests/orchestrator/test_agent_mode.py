@@ -254,3 +254,15 @@ async def test_a_models_run_is_not_opened_for_agents(service):
 
     with pytest.raises(SetupError, match="not a run for coding agents"):
         await AgentRun(report.folder).__aenter__()
+
+
+async def test_several_findings_go_in_one_turn_and_a_wrong_one_costs_no_other(service):
+    folder = await start_agent_audit(service, ["injection"], verify=False)
+    async with AgentRun(folder) as run:
+        await run.next_lane()
+        mixed = await run.call("injection", "report_finding", [FLAW | {"quote": "eval(x)"}, FLAW])
+        reads = await run.call("injection", "read_file", [{"path": "orders.py"}, {"path": "images.py"}])
+
+    assert (mixed.is_error, mixed.text.endswith("2. Recorded at images.py:5-5.")) == (True, True)
+    assert (reads.is_error, "one JSON object" in reads.text) == (True, True)
+    assert (load_report(folder).lanes["injection"].turns, len(load_report(folder).findings)) == (1, 1)

@@ -56,3 +56,13 @@ async def test_a_round_is_told_what_is_found_tested_and_open(service):
 
     [prompt] = model.requests_of("round-1")
     assert all(text in prompt.brief for text in ("SQL injection in find", "I traced the ids.", "Who calls resize?"))
+
+
+async def test_lanes_see_the_sections_that_state_intent_with_those_under_them_and_no_other(make_repo):
+    readme = "# Shop\n## Invariants\n### Stock\nIt is at least 0.\n## Install\nRun make.\n## Use\nAdmins are trusted.\n"
+    model = ScriptedModel()
+
+    await run_audit(make_repo({"README.md": readme, "app.py": "pass\n"}), ["injection"], model=model)
+
+    shown = [text in model.requests[0].opening for text in ("It is at least 0.", "Admins are trusted.", "Run make.")]
+    assert shown == [True, True, False]

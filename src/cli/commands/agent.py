@@ -86,7 +86,8 @@ def call(
     arguments: Json = None,
 ) -> int:
     """Call one of a lane's tools. Exits 2 if the result is an error."""
-    given = options.parse_arguments(_given(arguments) or "{}")
+    text = _given(arguments) or "{}"
+    given = options.parse_arguments(text, list[Keywords] if text.startswith("[") else Keywords)
     return _conclude(_with_run(folder, lambda run: run.call(lane, tool, given)))
 
 

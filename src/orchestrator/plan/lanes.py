@@ -92,7 +92,9 @@ def plan_lanes(lanes: Sequence[Lane] | None, workspace: Workspace, settings: Set
     ][:most_lanes]
     if not with_planner:
         return hunters
-    planner = Lane(name="planner", focus=brief("planner"), budget=Budget(max_turns=10, max_tool_calls=40))
+    # Each call of a coding agent is a turn.
+    budget = Budget(max_turns=40 if settings.agent else 10, max_tool_calls=40)
+    planner = Lane(name="planner", focus=brief("planner"), budget=budget)
     mapping = Assignment(lane=planner, role=Role.PLAN, source=parts[0] if whole else [], background=_memory(settings))
     blind = Assignment(lane=Lane(name=BLIND, focus=brief("blind")), source=parts[0], files=_paths(parts[0]))
     return [mapping, blind, *hunters]

@@ -54,17 +54,23 @@ def is_prose(path: str) -> bool:
 
 
 def _sections(document: Source) -> Iterator[tuple[int, str, int, list[str]]]:
-    """Each section that speaks of intent, with its weight. A cue in its heading counts most."""
+    """Each section that speaks of intent, with its weight. A cue in its heading, or in one above, counts most."""
     lines = document.lines
     starts = [
         number
         for number, (line, below) in enumerate(zip(lines, [*lines[1:], ""], strict=False))
         if _HEADING.match(line) or (line.strip() and _UNDERLINE.fullmatch(below))
     ]
+    cued_level = 0
     for start, end in zip([0, *starts], [*starts, len(lines)], strict=True):
         rows = [
             remark(f"  {number}: {line}") for number, line in enumerate(lines[start:end], start + 1) if line.strip()
         ]
         rows = rows[: bisect_right(list(accumulate(map(len, rows))), SECTION_CHARS)]
-        if rows and (cues := {cue[0].lower() for cue in _CUE.finditer("\n".join(rows))}):
-            yield len(cues) + 10 * bool(_CUE.search(rows[0])), document.path, start, rows
+        if not rows:
+            continue
+        level = len(lines[start]) - len(lines[start].lstrip("#=")) or 1
+        if not 0 < cued_level < level:
+            cued_level = level if _CUE.search(rows[0]) else 0
+        if weight := len({cue[0].lower() for cue in _CUE.finditer("\n".join(rows))}) + 10 * bool(cued_level):
+            yield weight, document.path, start, rows

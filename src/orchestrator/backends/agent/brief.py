@@ -13,10 +13,11 @@ from ....tools.tool import LeanSchema, Tool
 
 _RULES = """\
 Work through these tools alone: code that you read in any other way is not counted, and may be newer than the audit. \
-Make independent calls together. Each call is one turn of the lane's {turns:g}."""
+You can send several calls at once. Each is one of the lane's {turns:g} turns, except for pages of your source."""
 
 _BY_SHELL = """\
-Call a tool, and at the end give your answer, like this. Short JSON can also be the last argument.
+Call a tool, and at the end give your answer, like this. Short JSON can also be the last argument. To report \
+several findings in one turn, give a list of objects.
 
     laneaudit agent call {place} TOOL <<'JSON'
     {{"name": "value"}}

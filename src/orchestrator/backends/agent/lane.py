@@ -1,7 +1,7 @@
 """One lane in a coding agent's hands. Each call of the agent is a reply, and goes through the same loop."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -85,17 +85,24 @@ class AgentLane:
         await self.record(ConversationStarted(self._name, self._config.prefix.digest, rest, first.text, shown))
         return f"{first.text}\n{rest}".rstrip()
 
-    async def call(self, name: str, arguments: Mapping[str, Any]) -> Outcome:
+    async def call(self, name: str, calls: Sequence[Mapping[str, Any]]) -> Outcome:
+        """Several calls are one turn. Their results could pass what a host shows, so no tool that reads takes them."""
+        if len(calls) != 1 and not (calls and name in self._config.tools and self._config.tools[name].keeps):
+            return Outcome(f"Give {name} its arguments as one JSON object.", is_error=True)
         if paging := next((each for each in PAGING_TOOLS if each.name == name), None):
             try:
-                return Outcome(await self._turn_page(paging, **paging.parse(arguments)))
+                return Outcome(await self._turn_page(paging, **paging.parse(calls[0])))
             except ToolError as error:
                 return Outcome(str(error), is_error=True)
-        call = {"type": "tool_use", "id": f"call_{self._state.turns + 1}", "name": name, "input": dict(arguments)}
-        await self._reply("tool_use", call)
+        use = {"type": "tool_use", "name": name}
+        turn = self._state.turns + 1
+        await self._reply(
+            "tool_use", *(use | {"id": f"call_{turn}_{n}", "input": dict(each)} for n, each in enumerate(calls))
+        )
         await self._lane.check_limits()
-        result = next(entry for entry in self._said if isinstance(entry, ToolResult))
-        return Outcome("\n\n".join([result.text, *self._notices]), result.is_error)
+        results = sorted((each for each in self._said if isinstance(each, ToolResult)), key=lambda each: each.call)
+        texts = [f"{each.call + 1}. {each.text}" if len(calls) > 1 else each.text for each in results]
+        return Outcome("\n".join([*texts, *self._notices]), any(each.is_error for each in results))
 
     async def finish(self, answer: str) -> Outcome:
         state = self._state
@@ -108,10 +115,10 @@ class AgentLane:
             return Outcome(f"The lane has ended.{left}")
         return Outcome("\n\n".join(self._notices), is_error=True)
 
-    async def _reply(self, stop_reason: str, block: dict[str, Any]) -> Ended | None:
+    async def _reply(self, stop_reason: str, *blocks: dict[str, Any]) -> Ended | None:
         await self._drop_unanswered_calls()
         seconds = max(0, time.time() - self._run.active_at[self._name])
-        reply = Replied.of(self._name, {"stop_reason": stop_reason, "content": [block]}, Usage(), 0, seconds)
+        reply = Replied.of(self._name, {"stop_reason": stop_reason, "content": list(blocks)}, Usage(), 0, seconds)
         self._said.clear()
         await self.record(reply)
         with within_trace(self._run.traceparent, self._owner), self._lane.iteration():
@@ -119,8 +126,8 @@ class AgentLane:
 
     async def _drop_unanswered_calls(self) -> None:
         """A process that was killed in a call showed its agent nothing, so the call is not run again."""
-        if self._state.calls:
-            await self.record(ToolResult(self._name, 0, "The call was cut off.", is_error=True, ran=False))
+        if calls := [number for number in range(len(self._state.calls)) if number not in self._state.results]:
+            await self.record(*(ToolResult(self._name, n, "It was cut off.", is_error=True, ran=False) for n in calls))
 
     async def _end(self, ended: Ended) -> None:
         await self.record(ended)

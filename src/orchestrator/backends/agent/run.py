@@ -3,7 +3,7 @@
 import secrets
 import shlex
 import time
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, closing
 from pathlib import Path
 from typing import Any, Self, Unpack
@@ -27,6 +27,8 @@ from ...stages import advance
 from ...telemetry import Telemetry, TraceFile
 from .lane import AgentLane, Outcome
 from .source import WatchedSource
+
+Arguments = Mapping[str, Any]
 
 LEASE_S = 900
 """An agent that makes no call for this long is presumed dead, and its lane is due again."""
@@ -106,10 +108,10 @@ class AgentRun:
                 status = self._status()
                 return Claim(lane=None, role=None, text=status.text, done=status.done)
 
-    async def call(self, lane: str, tool: str, arguments: Mapping[str, Any] | None = None) -> Outcome:
-        """Call one of the lane's tools."""
+    async def call(self, lane: str, tool: str, arguments: Arguments | Sequence[Arguments] | None = None) -> Outcome:
+        """Call one of the lane's tools. `report_finding` and `write_notes` also take a list, as one turn."""
         async with self._holding(lane) as held:
-            return await held.call(tool, arguments or {})
+            return await held.call(tool, arguments if isinstance(arguments, Sequence) else [arguments or {}])
 
     async def finish(self, lane: str, answer: str | Mapping[str, Any]) -> Outcome:
         """End the lane with its typed answer, as JSON or a mapping."""
