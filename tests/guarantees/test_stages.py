@@ -14,6 +14,7 @@ ALIKE = together(
     ),
     reports("orders.py", 4, quote="db.execute(", title="Orders leak from find", description="No owner in the query."),
 )
+ROLES = Role.PLAN, Role.HUNT, Role.MERGE, Role.VERIFY, Role.REMEMBER
 HUNT = {"plan": [answers(lanes=[{"name": "queries", "focus": "Read the queries.", "paths": []}])], "narrow-*": [ALIKE]}
 
 
@@ -38,7 +39,7 @@ def test_the_ledger_equals_the_bill_in_every_stage(planned_audit):
     with FakeAPI(ScriptedModel(lanes=HUNT)) as api:
         exit_code, report = planned_audit(api)
 
-    assert (exit_code, report.complete, set(report.stages)) == (0, True, set(Role))
+    assert (exit_code, report.complete, set(report.stages)) == (0, True, set(ROLES))
     for role, stage in report.stages.items():
         assert stage.cost_usd == pytest.approx(sum(each.cost_usd for each in api.requests if each.role is role))
     assert report.cost_usd == pytest.approx(api.bill_usd)
@@ -49,7 +50,7 @@ def test_the_ledger_equals_the_bill_in_every_stage(planned_audit):
     [Fault.SERVER_ERROR, Fault.NO_CREDIT, refuses(), says("Fine.")],
     ids=["500", "no credit", "refusal", "no answer"],
 )
-@pytest.mark.parametrize("stage", Role)
+@pytest.mark.parametrize("stage", ROLES)
 def test_no_trouble_in_any_stage_reads_as_clean(planned_audit, out, capsys, stage, trouble):
     if isinstance(trouble, Fault):
         api = FakeAPI(ScriptedModel(lanes=HUNT), faults=lambda prompt: trouble if prompt.role is stage else None)

@@ -138,7 +138,7 @@ async def test_an_id_survives_moving_spacing_and_rewording(lane, lane_with):
         moved, cwe="CWE-78", title="RCE", severity="low", start_line=24, end_line=31, quote="os.system"
     )
 
-    assert second.locations[0].start_line == 30
+    assert second.locations[0].start_line == 24
     assert first.id == second.id
 
 

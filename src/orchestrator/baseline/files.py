@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import Field, ValidationError
 
+from ...codebase.leads.repeats import with_repeats_apart
 from ...codebase.repository import read_user_file
 from ...common.errors import SetupError
 from ...common.records import Record, Spec, explain
@@ -58,4 +59,6 @@ def parse_baseline(text: str, path: Path | str | None) -> Baseline:
         report = _ReportFile.model_validate(document)
     except ValidationError as error:
         raise SetupError(f"Cannot use the baseline {path}. {explain(error)} {_ADVICE}") from None
-    return Baseline(entries=[Entry.of(finding) for finding in (*report.findings, *report.suppressed)])
+    return Baseline(
+        entries=[Entry.of(finding) for finding in (*with_repeats_apart(report.findings), *report.suppressed)]
+    )

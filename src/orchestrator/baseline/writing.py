@@ -7,6 +7,7 @@ from pathlib import Path
 import tomlkit
 from tomlkit.items import AoT, Table
 
+from ...codebase.leads.repeats import with_repeats_apart
 from ...codebase.repository import read_user_file
 from ...common.errors import SetupError
 from ...common.files import write_atomically
@@ -67,7 +68,7 @@ def write_baseline(
     else:
         draft = _Draft(f"{_HEADER}format_version = {BASELINE_VERSION}\n", [])
         draft.accept(report.suppressed, "")
-    chosen = _chosen(report, named, reason) if named or earlier.strip() else report.findings
+    chosen = with_repeats_apart(_chosen(report, named, reason) if named or earlier.strip() else report.findings)
     draft.accept(chosen, reason)
     fixed = [entry for entry in draft.entries if entry.id in report.fixed]
     dropped = [entry.id for entry in fixed if prune or not entry.reason.strip()]
@@ -80,7 +81,9 @@ def write_baseline(
         except OSError as error:
             raise SetupError(f"Cannot write the baseline {file}: {error.strerror}.") from None
     kept = [entry.id for entry in fixed if entry.id not in dropped]
-    return BaselineUpdate(text, accepted, draft.uncovered([*report.findings, *report.suppressed]), kept, dropped)
+    return BaselineUpdate(
+        text, accepted, draft.uncovered([*with_repeats_apart(report.findings), *report.suppressed]), kept, dropped
+    )
 
 
 def _chosen(report: Report, ids: Sequence[str], reason: str) -> list[Finding]:

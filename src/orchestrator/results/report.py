@@ -7,6 +7,7 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
+from ...codebase.leads.repeats import with_repeats_joined
 from ...codebase.secrets import Redactor
 from ...common.listing import some
 from ...findings import Finding, Verdict
@@ -70,7 +71,7 @@ def build_report(state: RunState, folder: Path | None = None) -> Report:
         seconds=state.seconds,
         trace_id=state.trace_id,
         threat_map=mapped.summary if (mapped := threat_map(state)) else "",
-        findings=findings,
+        findings=with_repeats_joined(findings),
         rejected=[finding for finding in standing if finding.verdict is Verdict.REJECTED],
         suppressed=suppressed,
         fixed=fixed,

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from textwrap import dedent
 from typing import NamedTuple
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 from pygments import highlight
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexer import Lexer
@@ -21,6 +21,8 @@ from ..wording import clip
 # Lexers are backtracking regular expressions, so the repository gets a choice of few, and they get little text.
 _MAX_CHARS = 4_000
 _NEIGHBOUR_CHARS = 300
+_MOST_COLOURED = 300
+"""Of a page's quotes, the most severe first. Colouring takes some milliseconds each."""
 # A long line is better wrapped after one of these than inside a name.
 _PUNCTUATION = re.compile(r'<span class="[po]">[^<]*[(,.=]</span>')
 _SUFFIXES = {
@@ -60,6 +62,7 @@ class Sources:
             for excerpt in excerpts
             for number, line in enumerate(excerpt.lines, excerpt.start_line)
         }
+        self._shown = 0
         # A line is shown as the report quotes it, also beside another finding.
         for finding in findings:
             for location in chain.from_iterable(each.locations for each in (finding, *finding.duplicates)):
@@ -77,7 +80,12 @@ class Sources:
         lines = dedent(visible("\n".join([*before, *quote, *after]))).split("\n")
         # Apart, since the lines before may begin inside a string and would then miscolour the rest.
         parts = lines[: len(before)], lines[len(before) :]
-        coloured = [line for part in parts if part for line in _highlighted(location.path, tuple(part))]
+        self._shown += 1
+        language = _LANGUAGES.get(PurePosixPath(location.path).suffix.lower())
+        if language and self._shown <= _MOST_COLOURED:
+            coloured = [line for part in parts if part for line in _highlighted(language, tuple(part))]
+        else:
+            coloured = list(map(escape, lines))
         return [
             SourceLine(number, line, max(0, start - number, number - end))
             for number, line in enumerate(coloured, start - len(before))
@@ -92,8 +100,7 @@ class Sources:
 
 
 @lru_cache(maxsize=16)  # Merged duplicates mostly quote the same lines.
-def _highlighted(path: str, lines: tuple[str, ...]) -> list[Markup]:
-    language = _LANGUAGES.get(PurePosixPath(path).suffix.lower(), "text")
+def _highlighted(language: str, lines: tuple[str, ...]) -> list[Markup]:
     html = highlight("".join(f"{line}\n" for line in lines), _lexer(language), _formatter())
     html = _PUNCTUATION.sub(r"\g<0><wbr>", html)
     return list(map(Markup, html.removesuffix("\n").split("\n")))

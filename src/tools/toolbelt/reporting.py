@@ -92,7 +92,8 @@ async def report_finding(
         fingerprint=workspace.fingerprints.of(Lines(primary.path, primary.start_line, primary.end_line)),
     )
     where = f"{primary.path}:{primary.start_line}-{primary.end_line}"
-    if any(_is_repeat(finding, earlier) for earlier in context.findings):
+    # Rules do not repeat themselves, and can match thousands of times.
+    if not rule and any((finding.id, finding.title) == (earlier.id, earlier.title) for earlier in context.findings):
         return remark(f"Already recorded at {where}.")
     context.effects.findings.append(finding)
     return remark(f"Recorded at {where}.")
@@ -104,12 +105,6 @@ def _related(workspace: Workspace, number: int, place: Place) -> Location:
     except ToolError as error:
         raise ToolError(f"related.{number}: {error}") from None
     return as_named(workspace, quoted, place.start_line, place.end_line)
-
-
-def _is_repeat(finding: Finding, earlier: Finding) -> bool:
-    if finding.rule:
-        return finding.id == earlier.id and finding == earlier
-    return (finding.id, finding.title, finding.locations[0]) == (earlier.id, earlier.title, earlier.locations[0])
 
 
 @tool(keeps="notes")

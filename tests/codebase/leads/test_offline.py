@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from laneaudit import run_audit
+from laneaudit import run_audit, write_baseline
 from laneaudit.reports import wording
 
 pytestmark = pytest.mark.anyio
@@ -79,3 +79,16 @@ async def test_a_file_that_no_rule_saw_counts_as_unread(make_repo, others, perce
 
     assert (report.complete, report.coverage.percent, report.coverage.unscanned) == (True, percent, ["shop.ex"])
     assert "No rule scanned 1 file in scope: shop.ex." in wording.cautions(report)
+
+
+async def test_repeats_with_one_cause_are_one_finding_and_a_baseline_takes_each(make_repo, tmp_path):
+    def views(*names):
+        return {"views.py": "".join(f"@csrf_exempt\ndef {name}(): ...\n" for name in names)}
+
+    first = await run_audit(make_repo(views("hook", "ping")), model="offline")
+    write_baseline(first, tmp_path / "baseline.toml")
+
+    for baseline in (tmp_path / "baseline.toml", first.folder / "report.json"):
+        later = await run_audit(make_repo(views("hook", "pay", "ping")), model="offline", baseline=baseline)
+        assert ([finding.locations[0].function for finding in later.findings], len(later.suppressed)) == (["pay"], 2)
+    assert [len(finding.duplicates) for finding in first.findings] == [1]
