@@ -70,7 +70,7 @@ async def test_a_finding_holds_the_real_lines_and_all_that_was_said(lane):
     ("start", "end", "quote", "lines"),
     [
         (12, 12, SHELL, (10, 10)),
-        (11, 4, SHELL, (10, 10)),
+        (11, 4, SHELL, (4, 11)),
         (0, 999, SHELL, (10, 10)),
         (10, 10, 'os.system( "zip "+name )', (10, 10)),
         (10, 11, f"10>\t    {SHELL}\r\n11\t    return rows", (10, 11)),
