@@ -90,7 +90,7 @@ class Assignment(Record):
     patch: list[Edit] = Field(default_factory=list)
     """It reads the source with these changes made."""
     listed: list[list[Origin]] = Field(default_factory=list)
-    """The reports that it may group freely, each with those that say the very same, as its focus numbers them."""
+    """The reports that it may group freely, each with those already merged into it, as its focus numbers them."""
     share_usd: float | None = None
     share_turns: int | None = None
     """Its allowance: what the money was likely to buy it when it was dealt. It is told, and not held to it."""

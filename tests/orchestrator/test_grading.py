@@ -153,3 +153,14 @@ async def test_a_hunter_that_writes_prose_is_reminded_to_report_and_its_open_que
     assert "call report_finding" in model.requests[1].notices[0]
     assert [(each.lane, each.text) for each in report.open_questions] == [("a", "Is `run` given a read-only role?")]
     assert "read-only role" in render(report, "text")
+
+
+async def test_reports_too_many_for_one_judge_meet_in_another(make_repo):
+    repo = make_repo({"a.py": "".join(f"def f{n}(id):\n    return load(id)\n" for n in range(130))})
+    said = {"title": "No owner check", "description": "A record is loaded by id with no owner.", "quote": "load(id)"}
+    hunt = together(*(reports("a.py", 2 * n + 2, **said) for n in range(130)))
+
+    report, model = await audit(repo, script={"a": [hunt], "merge": [joins_all]})
+
+    assert (len(report.findings), len(report.findings[0].duplicates), report.complete) == (1, 129, True)
+    assert [len(prompt.reports) for prompt in model.requests if prompt.role == "merge"][2:] == [2]

@@ -1,5 +1,6 @@
 """The merge judge: a cheap lane groups the reports that share a root cause, before any is verified."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
@@ -27,15 +28,24 @@ class SameFlaws(Record):
 
 
 def _due(state: RunState, workspace: Workspace) -> list[Assignment]:
-    """A lane for each batch of reports in which one that is new looks like another."""
-    lanes = [lane.assignment for role in (Role.MERGE, Role.VERIFY) for lane in state.of_role(role)]
-    new = state.findings.keys() - {origin for lane in lanes for origin in chain(*lane.listed, *lane.subjects)}
-    if not state.settings.verify or not new:
+    """A lane for each batch that holds two findings which look alike, and which no judge has seen together.
+
+    Reports that were too many for one judge are fewer once merged, and then meet in another batch.
+    """
+    judges: defaultdict[Origin, set[str]] = defaultdict(set)
+    for lane in state.of_role(Role.MERGE):
+        for origin in chain(*lane.assignment.listed, *lane.assignment.subjects):
+            judges[origin].add(lane.assignment.name)
+    if not state.settings.verify or len(state.findings) < 2 or state.findings.keys() <= state.checked:
         return []
+
+    def seen_by(finding: Finding) -> set[str]:
+        return {judge for origin in origins(finding) for judge in judges[origin]}
+
     assignments, names = [], fresh_names(state, "judge")
     for batch in _batches(state):
         pairs = [*((alike[0], other) for alike in batch for other in alike[1:]), *doubtful_pairs([a[0] for a in batch])]
-        if pairs := [pair for pair in pairs if not new.isdisjoint(chain(*map(origins, pair)))]:
+        if pairs := [(a, b) for a, b in pairs if seen_by(a).isdisjoint(seen_by(b))]:
             assignments.append(_judge(next(names), list(chain(*batch)), pairs))
     return assignments
 
@@ -53,16 +63,18 @@ def judged_the_same(state: RunState) -> Iterator[tuple[Origin, Origin]]:
 
 
 def _batches(state: RunState) -> Iterator[list[list[Finding]]]:
-    """The distinct reports, in sets that are worded alike. Those near each other in the code share a batch."""
+    """The findings as they stand, in sets that are worded alike. Those near each other in the code share a batch."""
     reports = [state.findings[origin] for origin in sorted(state.findings)]
-    distinct = {report.origin: report for report in merge_findings(reports, by_wording=False)}
+    same = [(state.findings[a], state.findings[b]) for a, b in judged_the_same(state)]
+    distinct = {finding.origin: finding for finding in merge_findings(reports, same, by_wording=False)}
+    leads = [state.findings[origin] for origin in distinct if origin]
     room = opening_size(state.settings, state.settings.model_for(Role.MERGE)) // (2 * FIELD_CHARS)
     most = max(2, min(room, REPORTS_PER_LANE))
     batch: list[list[Finding]] = []
     for merged in sorted(
-        merge_findings(reports), key=lambda each: (each.locations[0].path, each.locations[0].start_line)
+        merge_findings(leads), key=lambda each: (each.locations[0].path, each.locations[0].start_line)
     ):
-        first, *others = [distinct[origin] for origin in origins(merged) if origin in distinct]
+        first, *others = [distinct[origin] for origin in origins(merged)]
         for start in range(0, max(1, len(others)), most - 1):
             alike = [first, *others[start : start + most - 1]]
             if sum(map(len, batch)) + len(alike) > most:

@@ -35,8 +35,8 @@ async def search_code(
 ) -> str:
     """Search the project's files line by line for a regular expression (RE2; `(?i)` ignores case). Use it
     to find sinks, settings and uses of a name, joining several with `|`. `path` narrows it to a file, folder or
-    glob, which may be in a dependency. Returns the matching lines, marked `>`, with their context, under their file
-    and enclosing function, code in scope first.
+    glob, which may be in a dependency. Returns the matching lines, marked `>`, with up to 10 lines of context, under
+    their file and enclosing function, code in scope first.
     """
     compiled, offset = compile_pattern(pattern), offset or 0
     hits = await _take(lambda: _search(context.workspace.snapshot, compiled, path), offset)
