@@ -20,7 +20,7 @@ MAX_CALLS = 3
 MAX_DIGESTS = 24
 """More are folded into one, which also differs when one of them is gone."""
 
-_NAME = re.compile(r"[A-Za-z_]\w*")
+NAME = re.compile(r"[A-Za-z_]\w*")
 _BINDING = re.compile(r"#define\s+(\w+)|(?:[\w<>\[\],.?*&]++\s+){0,6}[$@*]*(\w+)(?:\s*:[^=]+|\[.*\])?\s*[+|:]?=(?!=)")
 _IMPORT = re.compile(r"(?:import|from|use|using|package|namespace|#include)\b")
 
@@ -39,9 +39,10 @@ class Fingerprints:
         self._rows = cache(lambda path: rows_of(source) if (source := snapshot.get(path)) else [])
         self._outside = cache(self._statements_by_scope)
         self._of_function = cache(self._function)
-        self._own_guards = cache(self._read_guards)
+        self.guards = cache(self._read_guards)
         self._ways_in = cache(self._read_ways_in)
         self._calls = cache(self._read_calls)
+        self._text = cache(self._read_text)
 
     def of(self, lines: Lines) -> Fingerprint:
         """That of each function that the lines are in, or else of the top-level code around them."""
@@ -63,7 +64,7 @@ class Fingerprints:
         ]
         around = [*closure, *self._bindings(function.path, function.parent, [*body, *closure])]
         # Losing its last caller must not look like a new way in.
-        is_reached = function.entry or self._calls(function) or self._own_guards(function)
+        is_reached = function.entry or self._calls(function) or self.guards(function)
         return Fingerprint(
             code=[_digest(self._text(function), essence(around), *self._guard_names(function))],
             guards=self._ways_in(function, MAX_CALLS) if is_reached else [],
@@ -77,7 +78,7 @@ class Fingerprints:
         if function.entry or not ways:
             # Becoming an entry point adds a digest, and ceasing to be one adds none.
             ways |= {_digest(""), _digest("entry point")} if function.entry else {_digest("")}
-        own = self._own_guards(function)
+        own = self.guards(function)
         return _few(_digest(way, own) if own else way for way in ways)
 
     def _top_level(self, path: str, quoted: list[Row]) -> list[Row]:
@@ -106,28 +107,30 @@ class Fingerprints:
         found = list(rows)
         given = len(found)
         for row in found:
-            found += [bound for name in _NAME.findall(row.text) for bound in unused.pop(name, ())]
+            found += [bound for name in NAME.findall(row.text) for bound in unused.pop(name, ())]
         return sorted(found[given:])
 
     def _read_guards(self, function: Definition) -> str:
         """As they are written, and what the project's own do: a guard can be emptied as well as removed."""
-        index, guards = self._index, self._index.guards(function)
+        index = self._index
+        if not (guards := index.guards(function)):
+            return ""
         called = {edge.callee for edge in index.callees(function)}
         bodies = set()
-        for name in {name for guard in guards for name in _NAME.findall(re.split(r"""["']""", guard)[0])}:
-            named = [each for each in index.find(name) if self._is_own(each) and (each.is_function or each.is_class)]
+        for name in {name for guard in guards for name in NAME.findall(re.split(r"""["']""", guard)[0])}:
+            named = [each for each in index.find(name) if is_own(self._snapshot, each.path) and (each.is_function or each.is_class)]
             bodies |= called.intersection(named) or set(named if len(named) == 1 else ())
         bodies -= {function, *_scopes(function.parent)}
         bodies |= {edge.callee for body in bodies for edge in index.callees(body) if edge.certainty == "resolved"}
-        texts = sorted(self._text(body) for body in bodies - {function} if self._is_own(body))
-        return _digest(*self._guard_names(function), *texts) if guards else ""
+        texts = sorted(self._text(body) for body in bodies - {function} if is_own(self._snapshot, body.path))
+        return _digest(*self._guard_names(function), *texts)
 
     def _guard_names(self, function: Definition) -> list[str]:
         return ["".join(guard.split()) for guard in self._index.guards(function)]
 
     def _read_calls(self, function: Definition) -> list[Edge]:
         edges = self._index.callers(function)
-        return [e for e in edges if e.certainty == "resolved" and e.caller != function and self._is_own(e.caller)]
+        return [e for e in edges if e.certainty == "resolved" and e.caller != function and is_own(self._snapshot, e.caller.path)]
 
     def _lead_up(self, call: Edge) -> str:
         """A caller as far as the call, since what follows can neither feed nor guard it."""
@@ -140,7 +143,7 @@ class Fingerprints:
                 break
         return _digest(essence(_nameless(_nameless(rows, caller.name, caller.line), call.callee.name, call.line)))
 
-    def _text(self, definition: Definition) -> str:
+    def _read_text(self, definition: Definition) -> str:
         rows = self._between(definition.path, definition.start_line, definition.end_line)
         return essence(_nameless(rows, definition.name, definition.line))
 
@@ -154,8 +157,7 @@ class Fingerprints:
                 scopes[scope][-1].rows.append(row)
                 depths[scope] += row.opened
                 continue
-            bound = _BINDING.match(row.text[:200])
-            binds = bound[1] or bound[2] if bound else "" if _IMPORT.match(row.text) else None
+            binds = bound_name(row.text) or ("" if _IMPORT.match(row.text) else None)
             scopes[scope].append(_Statement([row], binds))
             depths[scope] = 0 if binds is None else row.opened
         return scopes
@@ -171,10 +173,16 @@ class Fingerprints:
     def _function_at(self, path: str, line: int) -> Definition | None:
         return next(scope for scope in _scopes(self._index.enclosing(path, line)) if not scope or scope.is_function)
 
-    def _is_own(self, definition: Definition) -> bool:
-        """Tests call anything, and a dependency may be installed on one machine and not on the next."""
-        source = self._snapshot.sources.get(definition.path)
-        return source is not None and source.reason != Kind.TEST.reason
+
+def is_own(snapshot: Snapshot, path: str) -> bool:
+    """Tests call anything, and a dependency may be installed on one machine and not on the next."""
+    source = snapshot.sources.get(path)
+    return source is not None and source.reason != Kind.TEST.reason
+
+
+def bound_name(statement: str) -> str | None:
+    bound = _BINDING.match(statement[:200])
+    return bound[1] or bound[2] if bound else None
 
 
 def _scopes(definition: Definition | None) -> Iterator[Definition | None]:

@@ -1,0 +1,166 @@
+"""Code in passages that can be known again without their text: each function, and each stretch between functions."""
+
+import hashlib
+import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import pairwise
+from typing import Annotated, NamedTuple
+
+from pydantic import BeforeValidator, PlainSerializer
+
+from ..common.lines import Lines
+from .fingerprints import NAME, bound_name, is_own
+from .workspace import Workspace
+
+
+class Passage(NamedTuple):
+    """Its first and last line are not blank, unless all of the file is."""
+
+    start: int
+    end: int
+    code: str
+    """A digest of its exact text."""
+    ties: str = ""
+    """A digest of its direct callers and callees, its guards, and the values that it takes from its file."""
+
+
+_OnOneLine = Annotated[
+    Passage,
+    BeforeValidator(lambda passage: passage.split() if isinstance(passage, str) else passage),
+    PlainSerializer(lambda passage: " ".join(map(str, passage)), return_type=str),
+]
+Passages = dict[str, list[_OnOneLine]]
+"""By path, in the order of their lines."""
+
+_Placed = tuple[str, Passage]
+
+
+def passages_of(workspace: Workspace) -> Passages:
+    """Those of the files in scope."""
+    snapshot, scope = workspace.snapshot, workspace.scope
+    cut = cache(lambda path: _cut(workspace, path))
+    starts = cache(lambda path: [passage.start for passage in cut(path)])
+    ties: defaultdict[_Placed, set[str]] = defaultdict(set)
+
+    def at(path: str, line: int) -> _Placed:
+        return path, cut(path)[max(0, bisect_right(starts(path), line) - 1)]
+
+    own = {path for path in snapshot.sources if path in scope or is_own(snapshot, path)}
+    for call in workspace.index.edges:
+        ends = {call.caller.path, call.callee.path}
+        if call.certainty == "resolved" and ends <= own and not ends.isdisjoint(scope):
+            caller, callee = at(call.caller.path, call.line), at(call.callee.path, call.callee.line)
+            ties[caller].add(f"calls {callee[1].code}")
+            ties[callee].add(f"called by {caller[1].code}")
+    for path in scope:
+        for function in workspace.index.functions(path):
+            ties[at(path, function.line)].add(workspace.fingerprints.guards(function))
+        for passage, tie in _ties_within(workspace, path, cut(path)):
+            ties[path, passage].add(tie)
+    return {
+        path: [each._replace(ties=_digest(sorted(ties[path, each]))) for each in cut(path)] for path in sorted(scope)
+    }
+
+
+class Moves:
+    """Where the lines of earlier passages stand now."""
+
+    def __init__(self, pairs: Iterable[tuple[_Placed, _Placed]]) -> None:
+        self._pairs: defaultdict[str, list[tuple[Passage, str, int]]] = defaultdict(list)
+        for (path, passage), (new_path, new) in sorted(pairs):
+            if passage.end - passage.start == new.end - new.start:
+                self._pairs[path].append((passage, new_path, new.start - passage.start))
+
+    @classmethod
+    def of_unchanged(cls, earlier: Passages, now: Passages, workspace: Workspace) -> "Moves":
+        return cls(_pairs(earlier, now, workspace, lambda passage: passage.code))
+
+    @classmethod
+    def of_settled(cls, earlier: Passages, now: Passages, workspace: Workspace) -> "Moves":
+        """Only of those whose ties are unchanged too."""
+        return cls(_pairs(earlier, now, workspace, lambda passage: passage.code + passage.ties))
+
+    def __call__(self, lines: Lines) -> list[Lines]:
+        """What is left of `lines`, in their earlier order."""
+        pairs = self._pairs.get(lines.path, [])
+        first = bisect_left(pairs, lines.start, key=lambda pair: pair[0].end)
+        last = bisect_right(pairs, lines.end, key=lambda pair: pair[0].start)
+        return [
+            Lines(path, max(lines.start, passage.start) + shift, min(lines.end, passage.end) + shift)
+            for passage, path, shift in pairs[first:last]
+        ]
+
+    def __iter__(self) -> Iterator[Lines]:
+        """Every passage that was there before, where it is now."""
+        for pairs in self._pairs.values():
+            yield from (Lines(path, passage.start + shift, passage.end + shift) for passage, path, shift in pairs)
+
+
+def _pairs(
+    earlier: Passages, now: Passages, workspace: Workspace, key: Callable[[Passage], str]
+) -> Iterator[tuple[_Placed, _Placed]]:
+    """One to one, since a copy is new code. Where the copy cannot be told from the original, both are."""
+    before, after = _grouped(earlier, key), _grouped(now, key)
+    for digest in before.keys() & after.keys():
+        olds, news = before[digest], after[digest]
+        left = [placed for path in olds.keys() - news.keys() for placed in olds[path]]
+        arrived = [placed for path in news.keys() - olds.keys() for placed in news[path]]
+        for path in olds.keys() & news.keys():
+            if len(news[path]) <= len(olds[path]):
+                yield from zip(olds[path], news[path], strict=False)
+        # Code outside any definition means what its file makes of it, so it moves only with the file.
+        if arrived and not workspace.index.enclosing(arrived[0][0], arrived[0][1].start):
+            left = [placed for placed in left if placed[0] not in workspace.snapshot.sources]
+        if len(arrived) <= len(left):
+            yield from zip(sorted(left), sorted(arrived), strict=False)
+
+
+def _grouped(passages: Passages, key: Callable[[Passage], str]) -> Mapping[str, Mapping[str, list[_Placed]]]:
+    groups: defaultdict[str, dict[str, list[_Placed]]] = defaultdict(dict)
+    for path, each in passages.items():
+        for passage in each:
+            groups[key(passage)].setdefault(path, []).append((path, passage))
+    return groups
+
+
+def _cut(workspace: Workspace, path: str) -> list[Passage]:
+    """At the edges of classes and of outermost functions."""
+    lines = workspace.snapshot.sources[path].unmasked.lines
+    edges, inside_until = {1, len(lines) + 1}, 0
+    for definition in workspace.index.definitions(path):
+        if definition.start_line > inside_until and (definition.is_function or definition.is_class):
+            edges |= {definition.start_line, definition.end_line + 1}
+        if definition.is_function:
+            inside_until = max(inside_until, definition.end_line)
+    passages = []
+    for start, stop in pairwise(sorted(edge for edge in edges if edge <= len(lines) + 1)):
+        if code := [number for number in range(start, stop) if lines[number - 1].strip()]:
+            passages.append(Passage(code[0], code[-1], _digest(lines[code[0] - 1 : code[-1]])))
+    return passages or [Passage(1, max(1, len(lines)), _digest(lines))]
+
+
+def _ties_within(workspace: Workspace, path: str, passages: Sequence[Passage]) -> Iterator[tuple[Passage, str]]:
+    """A passage depends on those that assign the names in it, and one between functions on its place in the file."""
+    lines = workspace.snapshot.sources[path].lines
+    assigners = defaultdict(list)
+    for above, passage in pairwise([None, *passages]):
+        holder = workspace.index.enclosing(path, passage.start)
+        if holder and holder.is_function:
+            continue
+        yield passage, f"in {holder.signature}" if holder else f"below {above and above.code}"
+        for line in lines[passage.start - 1 : passage.end]:
+            if name := bound_name(line.strip()):
+                assigners[name].append((holder, passage.code))
+    for passage in passages if assigners else ():
+        holder = workspace.index.enclosing(path, passage.start)
+        visible_from = (None, holder and holder.parent)
+        for name in assigners.keys() & NAME.findall("\n".join(lines[passage.start - 1 : passage.end])):
+            yield from ((passage, f"uses {code}") for scope, code in assigners[name] if scope in visible_from)
+
+
+def _digest(lines: Iterable[str]) -> str:
+    # Long enough that nobody can write a flaw to have the digest of harmless code.
+    return hashlib.sha256("\n".join(lines).encode(errors="replace")).hexdigest()[:32]
