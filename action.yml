@@ -31,6 +31,8 @@ inputs:
     description: Globs of files to leave out, one a line.
   baseline:
     description: The path of a baseline, read from `base`.
+  since:
+    description: A file outside the checkout. The audit carries the report in it, if there is one, and leaves its own there.
   context:
     description: The path of your trusted notes, read from `base`.
   lanes-file:
@@ -102,6 +104,7 @@ runs:
         INPUT_INCLUDE: ${{ inputs.include }}
         INPUT_EXCLUDE: ${{ inputs.exclude }}
         INPUT_BASELINE: ${{ inputs.baseline }}
+        INPUT_SINCE: ${{ inputs.since }}
         INPUT_CONTEXT: ${{ inputs.context }}
         INPUT_LANES_FILE: ${{ inputs.lanes-file }}
         INPUT_PATH: ${{ inputs.path }}

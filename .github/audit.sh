@@ -9,6 +9,7 @@ fail() {
 
 here=$(dirname -- "$(realpath -- "$0")")
 repo=$(realpath -- "$INPUT_PATH")
+since=${INPUT_SINCE:+$(realpath --canonicalize-missing -- "$INPUT_SINCE")}
 work=$(mktemp -d "$RUNNER_TEMP/laneaudit.XXXXXX")
 cd "$work"
 options=(--out="$work/run" --format=markdown)
@@ -32,6 +33,12 @@ option --diff "${INPUT_BASE:+$base}"
 from_base baseline "$INPUT_BASELINE" || echo "The base commit has no baseline yet, so nothing is suppressed." >&2
 from_base context "$INPUT_CONTEXT" || fail "The context file is not in the base commit. Merge it first."
 from_base lanes-file "$INPUT_LANES_FILE" || fail "The lanes file is not in the base commit. Merge it first."
+if [[ -n $since ]]; then
+  # A report says which code needs no reading, so the audited code must not be able to supply it.
+  [[ $since != "$(git -C "$repo" rev-parse --show-toplevel)"/* ]] || fail "Keep the input since outside the checkout."
+  [[ -z $INPUT_BASE ]] || fail "The input since is for audits of everything. Leave it out for pull requests."
+  if [[ -f $since ]]; then option --since "$since"; else echo "There is no report to carry yet." >&2; fi
+fi
 option --tier "$INPUT_TIER"
 option --model "$INPUT_MODEL"
 option --max-usd "$INPUT_MAX_USD"
@@ -56,6 +63,7 @@ if [[ ! -s summary.md ]]; then
   echo "**Nothing was audited.** laneaudit stopped with exit code $code; the log says why." >summary.md
 fi
 cat summary.md >>"$GITHUB_STEP_SUMMARY"
+if [[ -n $since && -f run/report.json ]]; then install -D --mode=600 run/report.json "$since"; fi
 
 # Exit code 1 does not say whether the audit is complete.
 complete=false

@@ -4,6 +4,7 @@ from .api import (
     load_report,
     load_turns,
     plan_audit,
+    recheck_findings,
     resume_audit,
     run_audit,
     run_audit_sync,
@@ -14,7 +15,7 @@ from .api import (
 from .codebase.index import Definition, Edge, Index, build_index
 from .codebase.repository import Revision, Scope, Snapshot, take_snapshot
 from .common.errors import LaneauditError, SetupError, StorageError, ToolError
-from .findings import Finding, Fingerprint, Location, Reopening, Replacement, Severity, Verdict
+from .findings import Finding, Fingerprint, Life, Location, Reopening, Replacement, Severity, Verdict
 from .findings.fix import Fix, FixState
 from .findings.merge import merge_findings
 from .lanes.entries import ToolCall
@@ -24,7 +25,14 @@ from .orchestrator.backends.agent.lane import Outcome
 from .orchestrator.backends.agent.run import AgentRun, AgentStatus, Claim
 from .orchestrator.baseline.writing import BaselineUpdate, write_baseline
 from .orchestrator.config.lanes_file import read_lanes
-from .orchestrator.config.options import AgentOptions, AuditOptions, FixOptions, ResumeOptions, WorkerOptions
+from .orchestrator.config.options import (
+    AgentOptions,
+    AuditOptions,
+    FixOptions,
+    RecheckOptions,
+    ResumeOptions,
+    WorkerOptions,
+)
 from .orchestrator.config.policy import Policy
 from .orchestrator.events import (
     AuditStarted,
@@ -36,6 +44,7 @@ from .orchestrator.events import (
     TurnEnded,
     TurnStarted,
 )
+from .orchestrator.runs import Run, list_runs, prune_runs
 from .reports.formats import render
 from .reports.plan import Plan
 from .reports.report import Coverage, LaneReport, OpenQuestion, Report
@@ -72,6 +81,7 @@ __all__ = [
     "LaneResult",
     "LaneWaiting",
     "LaneauditError",
+    "Life",
     "Location",
     "OpenQuestion",
     "Outcome",
@@ -79,12 +89,14 @@ __all__ = [
     "Policy",
     "PostedReview",
     "Price",
+    "RecheckOptions",
     "Reopening",
     "Replacement",
     "Report",
     "ResumeOptions",
     "Revision",
     "Role",
+    "Run",
     "Sandbox",
     "Scope",
     "SetupError",
@@ -101,12 +113,15 @@ __all__ = [
     "WorkerOptions",
     "build_index",
     "fix_findings",
+    "list_runs",
     "load_report",
     "load_turns",
     "merge_findings",
     "plan_audit",
     "post_review",
+    "prune_runs",
     "read_lanes",
+    "recheck_findings",
     "render",
     "resume_audit",
     "run_audit",

@@ -1,37 +1,43 @@
 """The library's front door."""
 
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Unpack, cast
 
 import anyio
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from .codebase.repository import read_user_file
 from .codebase.secrets import Redactor
 from .common.errors import SetupError
-from .common.records import explain
-from .common.run_files import JOURNAL_FILE
 from .lanes.spec import Ending, Lane
 from .orchestrator import audit
+from .orchestrator.backends.recheck import recheck_request
 from .orchestrator.backends.source import prepare
 from .orchestrator.backends.temporal import needs_the_extra
 from .orchestrator.config.dependencies import dependencies_from
-from .orchestrator.config.options import AuditOptions, FixOptions, PathName, ResumeOptions, WorkerOptions
+from .orchestrator.config.options import (
+    AuditOptions,
+    FixOptions,
+    PathName,
+    RecheckOptions,
+    ResumeOptions,
+    WorkerOptions,
+)
 from .orchestrator.config.request import parse_request
 from .orchestrator.config.settings import Servers
-from .orchestrator.journal import Row, SQLiteStore, replay
+from .orchestrator.journal import replay
 from .orchestrator.journal.folder import RunInUseError, existing_folder, locked
 from .orchestrator.journal.transcript import turns_in
 from .orchestrator.plan import forecast
 from .orchestrator.results.publish import write_report
 from .orchestrator.results.report import build_report
+from .orchestrator.runs import read_report, rows_in
 from .orchestrator.stages.stage import Summary
 from .reports.plan import Plan
-from .reports.report import FORMAT_VERSION, Report, Turn
+from .reports.report import Report, Turn
 
 
 async def run_audit(
@@ -64,7 +70,8 @@ async def resume_audit(folder: PathName, **options: Unpack[ResumeOptions]) -> Re
     """Go on with the run in `folder`, buying again only the requests that were in flight.
 
     `max_usd` is the new cap for the whole run. Pass again any tools, approver, policy or model object that it had.
-    Raises `SetupError` if one is missing, if the source has changed or if another process holds the run.
+    Raises `SetupError` if one is missing or another process holds the run. If the source was edited, what still
+    holds is kept, and the rest is read again.
     To a run that is still going on workers it only attaches.
     """
     return await audit.resume(Path(folder), options, dependencies_from(options, ResumeOptions))
@@ -79,6 +86,17 @@ async def fix_findings(folder: PathName, ids: Sequence[str] = (), **options: Unp
     """
     named = [ids] if isinstance(ids, str) else ids
     return await audit.fix(Path(folder), named, options, dependencies_from(options, FixOptions))
+
+
+async def recheck_findings(run: PathName, ids: Sequence[str] = (), **options: Unpack[RecheckOptions]) -> Report:
+    """Have a lane for each of these findings read today's code, and say whether it is fixed. By default, all in force.
+
+    `run` is a run folder, its `report.json` or `"last"`, and stays as it is. The answers are each finding's `life`, in
+    the report of a new run that a later `since` can name. For coding agents it only queues the lanes.
+    `RecheckOptions` describes the keyword arguments. Raises `SetupError` before any spend.
+    """
+    named = [ids] if isinstance(ids, str) else ids
+    return await audit.start(await anyio.to_thread.run_sync(recheck_request, Path(run), named, options))
 
 
 async def start_agent_audit(
@@ -110,7 +128,7 @@ async def plan_audit(
 
     def plan() -> Plan:
         workspace, started = prepare(parse_request(repo, lanes, options))
-        return forecast(started.plan, workspace, started.inventory, started.settings)
+        return forecast(started.plan, workspace, started.inventory, started.settings, started.carried)
 
     return await anyio.to_thread.run_sync(plan, abandon_on_cancel=True)
 
@@ -142,31 +160,15 @@ def load_report(path: PathName) -> Report:
     The folder's report files are written afresh, unless the run is still going. Raises `SetupError`.
     """
     if Path(path).is_file():
-        return _read_report(Path(path))
+        return read_report(Path(path))
     folder = existing_folder(Path(path))
     with suppress(RunInUseError), locked(folder):
-        rows = _rows(folder)
+        rows = rows_in(folder)
         return write_report(replay(rows), rows, folder)
-    return build_report(replay(_rows(folder)), folder)
+    return build_report(replay(rows_in(folder)), folder)
 
 
 def load_turns(folder: PathName) -> dict[str, list[Turn]]:
     """What each lane of a run said, called and was shown. Raises `SetupError` if the folder holds no run."""
-    rows = _rows(existing_folder(Path(folder)))
-    return Redactor(replay(rows).findings.values())(turns_in(rows))
-
-
-def _rows(folder: Path) -> list[Row]:
-    with closing(SQLiteStore(folder / JOURNAL_FILE)) as store:
-        return store.rows(after=0)
-
-
-def _read_report(file: Path) -> Report:
-    try:
-        report = Report.model_validate_json(read_user_file(file, "report"))
-    except ValidationError as error:
-        raise SetupError(f"{file} is not a laneaudit report. {explain(error)}") from None
-    if report.format_version > FORMAT_VERSION:
-        raise SetupError(f"{file} has format {report.format_version}, which needs a newer laneaudit.")
-    # Release 0.1.0 masked nothing.
-    return Redactor([*report.findings, *report.rejected, *report.suppressed])(report)
+    rows = rows_in(Path(folder))
+    return Redactor(replay(rows).reported)(turns_in(rows))

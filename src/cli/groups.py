@@ -63,9 +63,8 @@ def subject(
         Path | None, Option(metavar="FILE", help="Your own trusted notes, which every lane gets.")
     ] = None,
     leads: options.Leads = None,
-    baseline: Annotated[
-        Path | None, Option(metavar="FILE", help="Suppress the findings in this baseline or report.json.")
-    ] = None,
+    baseline: options.Baseline = None,
+    since: options.Since = None,
     memory: Annotated[
         Path | None, Option(metavar="FILE", help="Start from the notes in this file, and update it at the end.")
     ] = None,
@@ -73,8 +72,11 @@ def subject(
     min_coverage: Annotated[
         float, Option(metavar="PERCENT", help="A planned audit that reads less of its scope is incomplete.")
     ] = 100,
+    config: Annotated[
+        Path | None, Option(metavar="TOML", help="Take defaults for these options from this file, and not your own.")
+    ] = None,
 ) -> Keywords:
-    """What is audited, and how thoroughly."""
+    """What is audited, and how thoroughly. By now `Configurable` has read the `config`."""
     return {
         "repo": repo,
         "lanes": _lanes(lane, lanes_file),
@@ -87,6 +89,7 @@ def subject(
         "context": context,
         "leads": leads,
         "baseline": baseline,
+        "since": since,
         "memory": memory,
         "allow": ["run_command"] if allow_commands else (),
         "min_coverage": min_coverage,
@@ -98,9 +101,7 @@ def models(
         list[str] | None,
         Option(metavar="[ROLE=]ID", help="A model in place of the tier's, for one role or for all. Repeatable."),
     ] = None,
-    max_usd: Annotated[
-        float | None, Option(metavar="USD", help="The cap that the bill never passes. [default: the tier's]")
-    ] = None,
+    max_usd: options.Cap = None,
     offline: Annotated[
         bool, Option("--offline", help="Match rules in place of a model. It is free and needs no key.")
     ] = False,

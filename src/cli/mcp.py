@@ -68,17 +68,19 @@ class Audits:
         leads: str | None = None,
         baseline: str | None = None,
         memory: str | None = None,
+        since: str | None = None,
         min_coverage: float | None = None,
         out: str | None = None,
     ) -> AgentStatus:
         """Plan a security audit of `repo`, by default the working folder. Leave out `lanes` (presets, or lanes of your
         own) to have them planned. `diff` audits only what changed since that git ref. `include` and `exclude` are
         globs. `scope` (a list of paths), `context` (trusted notes), `leads` (SARIF), `baseline` and `memory` are files
-        that the user has named, and `out` is the run's folder. Then give each due lane to a fresh agent.
+        that the user has named, and `out` is the run's folder. `since` (a run folder, its report.json, or `last`)
+        carries what still holds of an earlier audit. Then give each due lane to a fresh agent.
         """
         options: Any = {"tier": tier, "diff": diff, "verify": verify, "include": include, "exclude": exclude}
         options |= {"scope": scope, "context": context, "leads": leads, "baseline": baseline, "memory": memory}
-        options |= {"min_coverage": min_coverage, "out": out, "allow": self._allow}
+        options |= {"min_coverage": min_coverage, "out": out, "since": since, "allow": self._allow}
         given = [Lane.model_validate(lane.model_dump()) if isinstance(lane, OwnLane) else lane for lane in lanes or ()]
         root = repo or os.environ.get("CLAUDE_PROJECT_DIR", ".")
         return await self.audit_status(await start_agent_audit(root, given or None, **options))

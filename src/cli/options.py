@@ -27,13 +27,25 @@ Tier = Annotated[
 Price = Annotated[
     str | None, Option(metavar="IN,OUT", help="Dollars per million tokens, for a model whose price is not known.")
 ]
+Cap = Annotated[float | None, Option(metavar="USD", help="The cap that the bill never passes. [default: the tier's]")]
 NewCap = Annotated[
     float | None, Option(metavar="USD", help="The new cap for the whole run, earlier spending included.")
 ]
 Provider = Annotated[
     Literal["anthropic", "bedrock", "vertex", "foundry"], Option(case_sensitive=False, help="Who serves the model.")
 ]
+NewProvider = Annotated[str | None, Option(metavar="NAME", help="Who serves it. [default: the run's]")]
+ForAgents = Annotated[bool, Option("--agent", help="Queue the lanes for coding agents. It needs no key.")]
 
+Baseline = Annotated[Path | None, Option(metavar="FILE", help="Suppress the findings in this baseline or report.json.")]
+Since = Annotated[
+    Path | None,
+    Option(
+        metavar="RUN",
+        callback=lambda path: path and _run_named_by(path),
+        help="Carry what still holds of this run: its folder, its report.json, or `last`.",
+    ),
+]
 Include = Annotated[list[str] | None, Option(metavar="GLOB", help="Audit only the files that match. Repeatable.")]
 Exclude = Annotated[list[str] | None, Option(metavar="GLOB", help="Leave out the files that match. Repeatable.")]
 Scope = Annotated[Path | None, Option(metavar="FILE", help="Audit only the paths that this file lists.")]

@@ -118,7 +118,11 @@ class Fingerprints:
         called = {edge.callee for edge in index.callees(function)}
         bodies = set()
         for name in {name for guard in guards for name in NAME.findall(re.split(r"""["']""", guard)[0])}:
-            named = [each for each in index.find(name) if is_own(self._snapshot, each.path) and (each.is_function or each.is_class)]
+            named = [
+                each
+                for each in index.find(name)
+                if is_own(self._snapshot, each.path) and (each.is_function or each.is_class)
+            ]
             bodies |= called.intersection(named) or set(named if len(named) == 1 else ())
         bodies -= {function, *_scopes(function.parent)}
         bodies |= {edge.callee for body in bodies for edge in index.callees(body) if edge.certainty == "resolved"}
@@ -130,7 +134,11 @@ class Fingerprints:
 
     def _read_calls(self, function: Definition) -> list[Edge]:
         edges = self._index.callers(function)
-        return [e for e in edges if e.certainty == "resolved" and e.caller != function and is_own(self._snapshot, e.caller.path)]
+        return [
+            e
+            for e in edges
+            if e.certainty == "resolved" and e.caller != function and is_own(self._snapshot, e.caller.path)
+        ]
 
     def _lead_up(self, call: Edge) -> str:
         """A caller as far as the call, since what follows can neither feed nor guard it."""

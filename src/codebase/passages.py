@@ -1,7 +1,6 @@
 """Code in passages that can be known again without their text: each function, and each stretch between functions."""
 
 import hashlib
-import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -9,7 +8,7 @@ from functools import cache
 from itertools import pairwise
 from typing import Annotated, NamedTuple
 
-from pydantic import BeforeValidator, PlainSerializer
+from pydantic import Field
 
 from ..common.lines import Lines
 from .fingerprints import NAME, bound_name, is_own
@@ -27,21 +26,30 @@ class Passage(NamedTuple):
     """A digest of its direct callers and callees, its guards, and the values that it takes from its file."""
 
 
-_OnOneLine = Annotated[
-    Passage,
-    BeforeValidator(lambda passage: passage.split() if isinstance(passage, str) else passage),
-    PlainSerializer(lambda passage: " ".join(map(str, passage)), return_type=str),
-]
-Passages = dict[str, list[_OnOneLine]]
-"""By path, in the order of their lines."""
+Passages = dict[str, list[Annotated[str, Field(pattern=r"^[0-9]{1,9} [0-9]{1,9} [0-9a-f]+ [0-9a-f]*$")]]]
+"""As they are stored: by path, each with its fields on one line."""
 
+_ByPath = Mapping[str, Sequence[Passage]]
 _Placed = tuple[str, Passage]
 
 
-def passages_of(workspace: Workspace) -> Passages:
-    """Those of the files in scope."""
-    snapshot, scope = workspace.snapshot, workspace.scope
+def passages_of(workspace: Workspace, *, tied: bool = True) -> Passages:
+    """Those of the files in scope. Their ties take most of the time."""
     cut = cache(lambda path: _cut(workspace, path))
+    ties = _ties(workspace, cut) if tied else {}
+    return {
+        path: [f"{each.start} {each.end} {each.code} {ties.get((path, each), '')}" for each in cut(path)]
+        for path in sorted(workspace.scope)
+    }
+
+
+def read_passages(stored: Passages) -> _ByPath:
+    fields = {path: [line.split(" ") for line in lines] for path, lines in stored.items()}
+    return {path: [Passage(int(a), int(b), code, ties) for a, b, code, ties in rows] for path, rows in fields.items()}
+
+
+def _ties(workspace: Workspace, cut: Callable[[str], list[Passage]]) -> dict[_Placed, str]:
+    snapshot, scope = workspace.snapshot, workspace.scope
     starts = cache(lambda path: [passage.start for passage in cut(path)])
     ties: defaultdict[_Placed, set[str]] = defaultdict(set)
 
@@ -60,9 +68,7 @@ def passages_of(workspace: Workspace) -> Passages:
             ties[at(path, function.line)].add(workspace.fingerprints.guards(function))
         for passage, tie in _ties_within(workspace, path, cut(path)):
             ties[path, passage].add(tie)
-    return {
-        path: [each._replace(ties=_digest(sorted(ties[path, each]))) for each in cut(path)] for path in sorted(scope)
-    }
+    return {placed: _digest(sorted(its - {""})) for placed, its in ties.items() if its != {""}}
 
 
 class Moves:
@@ -75,11 +81,11 @@ class Moves:
                 self._pairs[path].append((passage, new_path, new.start - passage.start))
 
     @classmethod
-    def of_unchanged(cls, earlier: Passages, now: Passages, workspace: Workspace) -> "Moves":
+    def of_unchanged(cls, earlier: _ByPath, now: _ByPath, workspace: Workspace) -> "Moves":
         return cls(_pairs(earlier, now, workspace, lambda passage: passage.code))
 
     @classmethod
-    def of_settled(cls, earlier: Passages, now: Passages, workspace: Workspace) -> "Moves":
+    def of_settled(cls, earlier: _ByPath, now: _ByPath, workspace: Workspace) -> "Moves":
         """Only of those whose ties are unchanged too."""
         return cls(_pairs(earlier, now, workspace, lambda passage: passage.code + passage.ties))
 
@@ -100,7 +106,7 @@ class Moves:
 
 
 def _pairs(
-    earlier: Passages, now: Passages, workspace: Workspace, key: Callable[[Passage], str]
+    earlier: _ByPath, now: _ByPath, workspace: Workspace, key: Callable[[Passage], str]
 ) -> Iterator[tuple[_Placed, _Placed]]:
     """One to one, since a copy is new code. Where the copy cannot be told from the original, both are."""
     before, after = _grouped(earlier, key), _grouped(now, key)
@@ -118,7 +124,7 @@ def _pairs(
             yield from zip(sorted(left), sorted(arrived), strict=False)
 
 
-def _grouped(passages: Passages, key: Callable[[Passage], str]) -> Mapping[str, Mapping[str, list[_Placed]]]:
+def _grouped(passages: _ByPath, key: Callable[[Passage], str]) -> Mapping[str, Mapping[str, list[_Placed]]]:
     groups: defaultdict[str, dict[str, list[_Placed]]] = defaultdict(dict)
     for path, each in passages.items():
         for passage in each:
@@ -146,11 +152,11 @@ def _ties_within(workspace: Workspace, path: str, passages: Sequence[Passage]) -
     """A passage depends on those that assign the names in it, and one between functions on its place in the file."""
     lines = workspace.snapshot.sources[path].lines
     assigners = defaultdict(list)
-    for above, passage in pairwise([None, *passages]):
+    for above, passage in zip(["", *(each.code for each in passages)], passages, strict=False):
         holder = workspace.index.enclosing(path, passage.start)
         if holder and holder.is_function:
             continue
-        yield passage, f"in {holder.signature}" if holder else f"below {above and above.code}"
+        yield passage, f"in {holder.signature}" if holder else f"below {above}"
         for line in lines[passage.start - 1 : passage.end]:
             if name := bound_name(line.strip()):
                 assigners[name].append((holder, passage.code))

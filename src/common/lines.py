@@ -38,6 +38,9 @@ class LineSet:
         """The stretches of `lines` that are not in the set, in order."""
         return list(_stretches(lines.path, _mask(lines) & ~self._masks.get(lines.path, 0)))
 
+    def missing_from(self, ranges: Iterable[Lines]) -> list[Lines]:
+        return [stretch for lines in ranges for stretch in self.missing(lines)]
+
     def __iter__(self) -> Iterator[Lines]:
         for path, mask in self._masks.items():
             yield from _stretches(path, mask)

@@ -33,6 +33,18 @@ class Verdict(Word):
     UNVERIFIED = "unverified"
 
 
+class Life(Word):
+    """How a finding stands since an earlier audit."""
+
+    NEW = "new"
+    STILL_THERE = "still_there"
+    REOPENED = "reopened"
+    """It had been fixed or rejected."""
+    FIXED = "fixed"
+    UNKNOWN = "unknown"
+    """Its code has changed, and no lane has settled whether the flaw is left."""
+
+
 class Location(Record):
     """Lines of one file, counted from 1, both ends included."""
 
@@ -124,6 +136,9 @@ class Finding(Record):
     upheld: bool = False
     """A verifier was shown the reason of the lapsed acceptance, and found that it still holds."""
     fingerprint: Fingerprint | None = None
+    life: Life | None = None
+    """None for a rejected finding, and without an earlier audit to compare with."""
+    life_reason: str = ""
     fix: Fix | None = None
     """What `laneaudit fix` made of it."""
     duplicates: list["Finding"] = Field(default_factory=list)

@@ -122,6 +122,11 @@ class LaneState:
         """Take another assignment, before any turn. The first message is then written anew."""
         self.assignment, self.conversation = assignment, _no_conversation()
 
+    def forget_source(self) -> None:
+        """What it was shown has been edited since. It keeps its notes and findings, and starts a new conversation."""
+        self.conversation, self.in_context, self.read, self.unsent = _no_conversation(), LineSet(), LineSet(), []
+        self.reply, self.calls, self.results = None, [], {}
+
     def reopen(self) -> None:
         if self.ended and self.can_go_on:
             if self.ended.ending is not Ending.INTERRUPTED:

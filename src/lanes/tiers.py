@@ -16,6 +16,19 @@ _FALLBACKS = {
 """Who takes over a declined request, from whom. The provider's table lacks Haiku and 5.6, which follow their kin."""
 
 
+_FAMILIES = "haiku", "sonnet", "opus"
+
+
+def is_as_strong(model: str, other: str) -> bool:
+    """Known only of a tier's model, where `other` is the same under any provider or of a lesser family."""
+    if not model.endswith(KNOWN_MODELS):
+        return False
+    own, others = (
+        [rank for rank, name in enumerate(_FAMILIES) if f"claude-{name}-" in each] for each in (model, other)
+    )
+    return bool(others) and (own > others or (own == others and other.endswith(KNOWN_MODELS)))
+
+
 def fallback_of(model: str) -> str | None:
     """With the same prefix, so that a cloud's id keeps its region."""
     pairs = ((known, fallback) for fallback, models in _FALLBACKS.items() for known in models)

@@ -18,6 +18,7 @@ from ..tools.fixing import check_toolchains
 from .backends.agent.backend import AgentBackend
 from .backends.backend import Backend, new_cap
 from .backends.local import LocalBackend
+from .backends.source import SourceChangedError
 from .backends.temporal import needs_the_extra
 from .config.dependencies import Dependencies
 from .config.follow_up import follow_up_settings
@@ -55,8 +56,9 @@ async def resume(folder: Path, options: ResumeOptions, dependencies: Dependencie
         )
         await journal.go_on_in(backend.store(in_folder))
         if state.finished and _is_done(build_report(state), options.get("max_usd")):
-            await backend.revisit(state)
-            return await audit.publish(journal)
+            with suppress(SourceChangedError):
+                await backend.revisit(state)
+                return await audit.publish(journal)
         check_resumption(state.settings, options)
         await backend.reopen(journal, options.get("max_usd"))
         return await audit.run(journal, backend, await audit.begin_trace(state.settings, state.traceparent))

@@ -34,6 +34,8 @@ class Plan(Record):
     offline: bool
     files: int
     lines: int
+    lines_carried: int = 0
+    """Those that an earlier audit's reading holds for. The lanes and costs are for the rest."""
     folders: dict[str, int]
     """Lines in scope by folder, two levels deep, the largest first."""
     lanes: list[PlannedLane]

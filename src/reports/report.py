@@ -1,11 +1,16 @@
 """The result of an audit. `report.json` is this, and every other format is drawn from it."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
+from typing import Self
 
-from pydantic import Field, JsonValue
+from pydantic import Field, JsonValue, PositiveInt
 
+from ..codebase.passages import Passages
 from ..codebase.repository import Revision
+from ..common.lines import Lines
 from ..common.records import Record
 from ..findings import Excerpt, Finding
 from ..lanes.spec import Ending, Role
@@ -47,9 +52,44 @@ class LaneReport(Spending):
     """Its last reply, for a lane with an answer type of its own."""
 
 
+class Reading(Record):
+    """Lines that hunters audited, all in one way, and the commit at which they did."""
+
+    model: str
+    tier: str
+    prompts: str
+    """A digest of what they were asked."""
+    commit: str | None = None
+    lines: dict[str, list[tuple[PositiveInt, PositiveInt]]] = Field(default_factory=dict)
+    """By path, as they stand in this report's source."""
+
+    def of(self, stretches: Iterable[Lines]) -> Self:
+        lines = defaultdict(list)
+        for path, start, end in sorted(stretches):
+            lines[path].append((start, end))
+        return self.model_copy(update={"lines": dict(lines)})
+
+    def stretches(self) -> Iterator[Lines]:
+        return (Lines(path, *ends) for path, stretches in self.lines.items() for ends in stretches)
+
+
+class CarriedLines(Record):
+    commit: str | None
+    """At which they were read. None outside a git checkout."""
+    lines: int
+
+
+class Since(Record):
+    """The earlier audit that a run went on from."""
+
+    started_at: datetime
+    commit: str | None = None
+
+
 class FileCoverage(Record):
     lines: int
     lines_read: int
+    lines_carried: int = 0
     functions: int = 0
     unread: list[tuple[int, int]] = Field(default_factory=list)
     unread_functions: list[str] = Field(default_factory=list)
@@ -62,6 +102,9 @@ class Coverage(Record):
     """Rounded down, so that 100 means every line."""
     lines: int
     lines_read: int
+    lines_carried: int = 0
+    """Those of `lines_read` that no lane was shown now, since an earlier reading of them holds."""
+    carried: list[CarriedLines] = Field(default_factory=list)
     functions: int = 0
     functions_read: int = 0
     files: dict[str, FileCoverage] = Field(default_factory=dict)
@@ -76,6 +119,9 @@ class Coverage(Record):
     """Offline, the files in scope that no rule saw. They count as unread."""
     dropped_leads: dict[str, list[str]] = Field(default_factory=dict)
     """Other analyzers' results that no lane was given, each as its rule and place, by reason."""
+    readings: list[Reading] = Field(default_factory=list)
+    passages: Passages | None = None
+    """With `readings`, what a later audit needs to tell which still hold. None in a report of release 0.1.0."""
 
 
 class OpenQuestion(Record):
@@ -103,6 +149,9 @@ class Report(Spending):
     revision: Revision | None = None
     """None outside a git checkout."""
     diff: str | None = None
+    since: Since | None = None
+    recheck: bool = False
+    """It only rechecked findings, and hunted for none."""
     tier: str
     max_usd: float | None
     """None if coding agents ran the lanes, since nothing capped them."""
@@ -119,10 +168,12 @@ class Report(Spending):
     """Those in force, most severe first."""
     rejected: list[Finding] = Field(default_factory=list)
     suppressed: list[Finding] = Field(default_factory=list)
+    absent: list[Finding] = Field(default_factory=list)
+    """Those of earlier audits that are fixed, or unknown and not to be found, each where it was last seen."""
     fixed: list[str] = Field(default_factory=list)
-    """Ids in the baseline whose code is gone, and that a complete reading no longer found."""
+    """Ids in the baseline whose code is gone and that a complete reading no longer found, and those newly absent."""
     unknown: list[str] = Field(default_factory=list)
-    """Ids in the baseline that were not found, by a run that may have missed them."""
+    """Ids in the baseline, or among the absent, that were not found, by a run that may have missed them."""
     open_questions: list[OpenQuestion] = Field(default_factory=list)
     coverage: Coverage
     lanes: dict[str, LaneReport] = Field(default_factory=dict)

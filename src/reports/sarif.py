@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 from ..codebase.secrets import MASK
 from ..common.visible import visible
-from ..findings import Finding, Location, Replacement, Severity
+from ..findings import Finding, Life, Location, Replacement, Severity
 from . import wording
 from .escapes import json_text, one_line
 from .prose import paragraphs
@@ -28,6 +28,13 @@ _GRADES = {
     Severity.MEDIUM: ("warning", "5.5"),
     Severity.LOW: ("note", "2.0"),
     Severity.INFO: ("note", "0.0"),
+}
+_BASELINE_STATES = {
+    Life.NEW: "new",
+    Life.REOPENED: "new",
+    Life.STILL_THERE: "unchanged",
+    Life.UNKNOWN: "updated",
+    Life.FIXED: "absent",
 }
 # GitLab drops a result whose message is longer, reads no more results, and refuses a larger file.
 _MAX_MESSAGE_CHARS = 2_048
@@ -80,6 +87,8 @@ def _log(report: Report, detail: _Detail) -> Object:
             "coveragePercent": report.coverage.percent,
             "rejected": len(report.rejected),
             "suppressed": len(report.suppressed),
+            **({"fixed": report.fixed, "unknown": report.unknown} if report.since else {}),
+            "linesCarried": report.coverage.lines_carried,
             "costUsd": None if report.agent else report.cost_usd,
             "revision": revision and revision.model_dump(include={"commit", "branch", "dirty"}),
         },
@@ -139,7 +148,7 @@ def _results(report: Report, detail: _Detail) -> Iterator[Object]:
         seen[finding.id] += 1
         level, score = _GRADES[finding.severity]
         related = finding.locations[1 : 1 + detail.related]
-        result = {
+        result: Object = {
             "ruleId": _rule_id(finding),
             "level": level,
             "rank": 10 * float(score),
@@ -158,6 +167,9 @@ def _results(report: Report, detail: _Detail) -> Iterator[Object]:
                 "merged": list(dict.fromkeys(one_line(other.title) for other in finding.duplicates))[: detail.related],
             },
         }
+        if finding.life:
+            result |= {"baselineState": _BASELINE_STATES[finding.life]}
+            result["properties"]["life"] = finding.life
         # A tool that applied a masked line would write the mask into the code.
         exact = not any(MASK in line for part in finding.replacements for line in part.lines)
         if finding.replacements and exact and detail.source:

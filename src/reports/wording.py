@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..codebase.repository import UNCHANGED, Revision
 from ..common import listing
-from ..findings import Finding, Location, Severity, Verdict
+from ..findings import Finding, Life, Location, Severity, Verdict
 from ..findings.fix import Fix, FixState, Recheck
 from ..lanes.spec import Ending, Role
 from .escapes import one_line
@@ -43,18 +43,23 @@ class Gap(NamedTuple):
 
 
 def status(report: Report) -> str:
+    what = "Recheck" if report.recheck else "Audit"
     if report.complete:
-        return "Audit complete"
-    return "Audit incomplete (interrupted)" if report.interrupted else "Audit incomplete"
+        return f"{what} complete"
+    return f"{what} incomplete (interrupted)" if report.interrupted else f"{what} incomplete"
 
 
 def reading(report: Report) -> str:
     coverage = report.coverage
+    if report.recheck:
+        return f"looked again at {count(len(report.lanes), 'finding')}, and for no new flaw"
     changed = f" changed since {one_line(report.diff)}" if report.diff else ""
     if not coverage.lines:
         return f"no code in scope{changed}"
     files = f" in {count(len(coverage.files), 'file')}" if coverage.files else ""
-    return f"read {coverage.percent:g}% of {count(coverage.lines, 'line')}{files}{changed}"
+    now, earlier = coverage.lines_read - coverage.lines_carried, coverage.lines_carried
+    carried = f" ({now:,} now, {earlier:,} carried)" if earlier else ""
+    return f"read {coverage.percent:g}% of {count(coverage.lines, 'line')}{files}{changed}{carried}"
 
 
 def headline(report: Report) -> str:
@@ -72,6 +77,9 @@ def cautions(report: Report) -> list[str]:
     lines = [OFFLINE] if report.offline else list(_about_agents(report)) if report.agent else []
     if unscanned := report.coverage.unscanned:
         lines.append(f"No rule scanned {count(len(unscanned), 'file')} in scope: {some(unscanned, 3)}.")
+    if carried := report.coverage.carried:
+        commits = [f"{each.lines:,} at {each.commit[:12] if each.commit else 'no commit'}" for each in carried]
+        lines.append(f"Carried lines are unchanged since they were read: {some(commits, 3)}.")
     cap = report.max_usd or 0
     unspent = cap - report.cost_usd - report.unconfirmed_usd
     cut_short = any(lane.ending is Ending.OUT_OF_MONEY for lane in report.lanes.values())
@@ -104,14 +112,33 @@ def tally(report: Report) -> str:
         found = f"{count(len(report.findings), 'finding')} ({each})"
     else:
         found = "No findings" if report.complete else "Nothing found so far, which is not a clean result"
+
+    def living(life: Life) -> list[Finding]:
+        return [finding for finding in report.findings if finding.life is life]
+
     others: dict[str, Sized] = {
-        "of them reopened": [finding for finding in report.findings if finding.reopened],
+        "of them new": living(Life.NEW),
+        "still there": living(Life.STILL_THERE),
+        "reopened" if report.since else "of them reopened": [
+            finding for finding in report.findings if finding.reopened or finding.life is Life.REOPENED
+        ],
         "rejected": report.rejected,
         "suppressed": report.suppressed,
-        "fixed since the baseline": report.fixed,
-        "in the baseline with unknown status": report.unknown,
+        "fixed" if report.since else "fixed since the baseline": report.fixed,
+        "unknown" if report.since else "in the baseline with unknown status": [*report.unknown, *living(Life.UNKNOWN)],
     }
     return "; ".join([found, *(f"{len(items):,} {label}" for label, items in others.items() if items)])
+
+
+def life(finding: Finding) -> str:
+    return (finding.life or "").replace("_", " ")
+
+
+def absent(report: Report) -> Iterator[tuple[str, list[Finding]]]:
+    """Under their headings, the earlier findings that this run is the first to give as fixed, and the unknown ones."""
+    for heading, ids in (("Fixed", report.fixed), ("Unknown: not found, and not shown to be fixed", report.unknown)):
+        if findings := [finding for finding in report.absent if finding.id in ids]:
+            yield heading, findings
 
 
 def bill(report: Report) -> str:
@@ -181,6 +208,7 @@ def details(finding: Finding) -> list[tuple[str, str]]:
         ("Severity", _regrading(finding)),
         ("Known", f"The repository's documentation admits it, at {place(finding.known)}." if finding.known else ""),
         ("Merged", _merged(finding)),
+        (life(finding).capitalize() or "Rechecked", finding.life_reason),
         ("Suppressed", finding.suppression or ""),
         ("Upheld by the verifier" if finding.suppression else "Reopened", _lapse(finding)),
     ]

@@ -193,3 +193,17 @@ def test_with_fix_the_report_that_is_reviewed_and_the_upload_carry_an_untested_p
     (finding,) = json.loads(Path(outputs["folder"], "report.json").read_text())["findings"]
     assert (finding["fix"]["state"], finding["replacements"][0]["lines"]) == ("untested", ['    os.system("ping ")'])
     assert "fixes" in json.loads(Path(outputs["sarif"]).read_text())["runs"][0]["results"][0]
+
+
+def test_a_scheduled_audit_carries_its_last_report_but_none_from_the_checkout(step, serve, app, tmp_path):
+    api, kept = serve(reports("app.py", line=6)), tmp_path / "cache/report.json"
+    commit(app)
+
+    step("schedule", tier="quick", since=str(kept))
+    bought = len(api.requests)
+    _, outputs, summary = step("schedule", tier="quick", since=str(kept))
+    planted, _, _ = step("schedule", since="report.json")
+
+    assert (outputs["complete"], len(api.requests), "1 still there" in summary) == ("true", bought, True)
+    assert len(json.loads(Path(outputs["sarif"]).read_text())["runs"][0]["results"]) == 1
+    assert (planted.returncode, "outside the checkout" in planted.stderr) == (2, True)

@@ -155,14 +155,15 @@ CHANGES = {
 
 
 @pytest.mark.parametrize(("name", "change"), CHANGES.values(), ids=CHANGES)
-async def test_a_run_is_not_resumed_on_changed_source(audit, repo, out, name, change):
+async def test_a_run_is_resumed_on_changed_source_and_says_so(audit, repo, out, name, change):
     with FakeAPI(ScriptedModel(*TWO_FLAWS), faults=[None, Fault.NO_CREDIT]) as api:
         await audit(api)
         change(repo / name)
-        with pytest.raises(SetupError, match=f"changed.*{name}"):
-            await resume_audit(out, client=api.client())
+        report = await resume_audit(out, client=api.client())
 
-    assert len(api.requests) == 2
+    assert report.complete
+    assert "orders.py" in {finding.locations[0].path for finding in report.findings}
+    assert any(name in warning for warning in report.warnings)
 
 
 async def test_resuming_a_complete_run_buys_nothing(audit, out):

@@ -4,20 +4,38 @@ from typing import Annotated
 
 import typer
 
+from ..config import Configurable
 from ..exits import Exit
 from .agent import agent, mcp
 from .audits import audit, plan, resume
 from .code import index, lanes, tool
 from .fix import fix
+from .recheck import recheck
 from .review import review
-from .runs import baseline, report, trace
+from .runs import baseline, report, runs, trace
 from .worker import worker
 
 # Rich's help panels would double the time that `--help` takes.
 app = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]})
 
-for command in (audit, plan, resume, fix, report, trace, baseline, review, lanes, index, tool, worker, mcp):
-    app.command()(command)
+for command in (
+    audit,
+    plan,
+    resume,
+    recheck,
+    fix,
+    report,
+    trace,
+    runs,
+    baseline,
+    review,
+    lanes,
+    index,
+    tool,
+    worker,
+    mcp,
+):
+    app.command(cls=Configurable if command in (audit, plan) else None)(command)
 app.add_typer(agent, name="agent")
 
 

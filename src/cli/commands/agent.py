@@ -12,6 +12,7 @@ from typer import Argument, Option
 
 from ...common.errors import SetupError
 from .. import groups, options
+from ..config import Configurable
 from ..exits import Exit
 from ..groups import Keywords, takes
 from ..logs import log
@@ -20,6 +21,7 @@ from ..streams import print_document
 if TYPE_CHECKING:
     from ...orchestrator.backends.agent.lane import Outcome
     from ...orchestrator.backends.agent.run import AgentRun, AgentStatus, Claim
+    from ..foreground import Foreground, Work
 
 Result = TypeVar("Result")
 LaneName = Annotated[str, Argument(metavar="LANE", help="The lane that you claimed.")]
@@ -40,7 +42,7 @@ Once it says that the audit is done: laneaudit report {quoted}"""
 agent = typer.Typer(rich_markup_mode=None, no_args_is_help=True, help="Let coding agents run the lanes. Needs no key.")
 
 
-@agent.command()
+@agent.command(cls=Configurable)
 @takes(subject=groups.subject)
 def start(subject: Keywords, out: options.Out = None, output: options.TextOrJson = "text") -> None:
     """Plan an audit, and say what to do next."""
@@ -59,6 +61,17 @@ def start(subject: Keywords, out: options.Out = None, output: options.TextOrJson
         status(folder, output)
     else:
         say_what_to_do(folder)
+
+
+def attend_or_hand_over(foreground: "Foreground", work: "Work") -> int:
+    """For a command whose lanes a model runs at once, or coding agents later."""
+    from ...reports.advice import awaits_agents
+
+    report = foreground.attend(work)
+    if report and report.folder and awaits_agents(report):
+        say_what_to_do(report.folder)
+        return Exit.COMPLETE
+    return foreground.conclude(report)
 
 
 def say_what_to_do(folder: Path) -> None:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from .. import groups, options
-from ..exits import Exit
 from ..groups import takes
+from .agent import attend_or_hand_over
 
 if TYPE_CHECKING:
     from ...tools.sandbox import Sandbox
@@ -36,17 +36,15 @@ def fix(
     timeout: Annotated[
         float | None, Option(metavar="SECONDS", help="The limit on one run of the tests. [default: 600]")
     ] = None,
-    agent: Annotated[bool, Option("--agent", help="Queue the lanes for coding agents. It needs no key.")] = False,
+    agent: options.ForAgents = False,
     model: Annotated[str | None, Option(metavar="ID", help="The model that writes them. [default: the run's]")] = None,
     max_usd: options.NewCap = None,
-    provider: Annotated[str | None, Option(metavar="NAME", help="Who serves it. [default: the run's]")] = None,
+    provider: options.NewProvider = None,
     price: options.Price = None,
     foreground: "Foreground",
 ) -> int:
     """Write a patch and a regression test for findings, to fixes/ID.patch in the run's folder."""
     from ...api import fix_findings
-    from ...reports.advice import awaits_agents
-    from .agent import say_what_to_do
 
     work = partial(
         fix_findings,
@@ -61,11 +59,7 @@ def fix(
         provider=provider,
         price=options.parse_price(price),
     )
-    report = foreground.attend(work)
-    if report and report.folder and awaits_agents(report):
-        say_what_to_do(report.folder)
-        return Exit.COMPLETE
-    return foreground.conclude(report)
+    return attend_or_hand_over(foreground, work)
 
 
 def _sandbox(toolchains: list[Path] | None, timeout_s: float | None) -> "Sandbox | None":

@@ -63,3 +63,31 @@ def baseline(
         log.warning("Not accepted: %s. To accept one, add --accept ID --reason TEXT.", some(update.in_force))
     if update.fixed:
         log.info("Fixed, and kept for their reasons: %s. To drop them, add --prune.", some(update.fixed))
+
+
+def runs(
+    prune: Annotated[
+        float | None, Option(metavar="DAYS", help="Delete those that have not been written to for this long.")
+    ] = None,
+    output: options.TextOrJson = "text",
+) -> None:
+    """List the runs in your state directory. They hold source, and only --prune deletes them."""
+    from rich.filesize import decimal
+
+    from ...orchestrator.runs import list_runs, prune_runs
+    from ...reports.escapes import json_text, one_line
+    from ...reports.wording import count, dollars
+
+    listed = list_runs() if prune is None else prune_runs(prune)
+    if output == "json":
+        print_document(json_text([run.model_dump(mode="json") for run in listed], indent=2))
+        return
+    for run in listed:
+        status = {True: "complete", False: "incomplete", None: "no report"}[run.complete]
+        found, cost = ("", "") if run.findings is None else (count(run.findings, "finding"), dollars(run.cost_usd or 0))
+        print_document(
+            f"{run.used_at.astimezone():%Y-%m-%d %H:%M}  {decimal(run.size_bytes):>9}  {status:<10}  {found:>12}  "
+            f"{cost:>7}  {(run.commit or '')[:8]:<8}  {one_line(str(run.folder))}\n"
+        )
+    size = decimal(sum(run.size_bytes for run in listed))
+    log.info("%s %s, %s in all.", "Listed" if prune is None else "Deleted", count(len(listed), "run"), size)

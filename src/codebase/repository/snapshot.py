@@ -133,10 +133,12 @@ class Snapshot:
         nearest = some(nearest_paths(path, meant or self.sources))
         raise ToolError(f"There is no file {path}. " + (f"Nearest: {nearest}." if nearest else "Search for it."))
 
+    def why_ignored(self, path: str) -> str | None:
+        return next(filter(None, map(self.ignored.get, (path, *(f"{folder}/" for folder in lineage(path))))), None)
+
     def _explain_absence(self, path: str) -> None:
-        for place in (path, *(f"{folder}/" for folder in lineage(path))):
-            if reason := self.ignored.get(place):
-                raise ToolError(f"{path} is left out of the audit and cannot be read: {reason}.")
+        if reason := self.why_ignored(path):
+            raise ToolError(f"{path} is left out of the audit and cannot be read: {reason}.")
         if path in self.changes:
             raise ToolError(f"{path} was deleted by the change under audit.")
         if inside := self.listing("" if path == "." else path):

@@ -19,7 +19,7 @@ from ..stages import advance
 from ..telemetry import Telemetry
 from .backend import new_cap
 from .runner import LaneRunner
-from .source import prepare, reopen_workspace, unchanged_snapshot
+from .source import prepare, reopen_workspace, revised_workspace, unchanged_snapshot
 
 
 class LocalBackend:
@@ -44,8 +44,11 @@ class LocalBackend:
         cap = new_cap(state, max_usd, dependencies)
         dependencies.check_against(state.settings)
         check_lanes(state.given_lanes, state.settings, dependencies)
-        await self.take_up(state, state.settings)
-        await journal.write(Resumed(cap))
+        read = partial(revised_workspace, state, self._folder)
+        self._connection, (self._workspace, edits) = await connect_while(
+            read, state.settings, dependencies, self._stack
+        )
+        await journal.write(*edits, Resumed(cap))
 
     async def take_up(self, state: RunState, settings: Settings) -> Workspace:
         read = partial(reopen_workspace, state, self._folder)

@@ -7,7 +7,6 @@ from typing import TypeVar
 
 from ...codebase.essence import without_comments
 from ...codebase.parsing import language_of
-from ...codebase.repository.disk import lineage
 from ...codebase.secrets import MASK
 from ...codebase.touched import touched
 from ...codebase.workspace import Workspace
@@ -40,9 +39,8 @@ def anchor(sightings: Sequence[Seen], workspace: Workspace) -> list[Seen]:
     claimed = Counter(code for code, home in zip(codes, at_home, strict=True) if home)
 
     def is_gone(seen: Sighting, code: str) -> bool:
-        hidden = not snapshot.ignored.keys().isdisjoint([seen.path, *(f"{folder}/" for folder in lineage(seen.path))])
         places = (_count(code, text_of(path)) for path in snapshot.sources)
-        return bool(code) and not hidden and sum(places) <= claimed[code]
+        return bool(code) and not snapshot.why_ignored(seen.path) and sum(places) <= claimed[code]
 
     return [
         seen.model_copy(update=_standing(seen, workspace) | {"gone": not home and is_gone(seen, code)})

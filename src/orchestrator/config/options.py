@@ -112,6 +112,8 @@ class AuditOptions(RunOptions, total=False):
     leads: PathName | Sequence[PathName] | None
     """SARIF files from other analyzers."""
     baseline: PathName | None
+    since: PathName | None
+    """A run folder, its `report.json`, or `"last"`. What still holds of that run is carried, and not bought again."""
     memory: PathName | None
     """A file of notes that the audit starts from, as untrusted background, and rewrites at its end."""
     costs_from: PathName | None
@@ -126,6 +128,20 @@ class AuditOptions(RunOptions, total=False):
     """For `model`, and for any model that has no published price."""
     context_tokens: int | None
     """The model's context window, where it is unknown or lanes should stay smaller."""
+
+
+class RecheckOptions(RunOptions, total=False):
+    """The keyword arguments of `recheck_findings`. What is left out stays as the run had it, if its folder is given."""
+
+    repo: PathName | None
+    """Where the code is now. For a `report.json` it is by default the working folder."""
+    agent: bool
+    """Only queue the lanes, for `AgentRun`. It is the default for a run of coding agents."""
+    out: PathName | None
+    baseline: PathName | None
+    provider: str | None
+    price: Price | None
+    context_tokens: int | None
 
 
 class AgentOptions(TypedDict, total=False):

@@ -38,6 +38,9 @@ class AuditRequest:
     out: Path | None
     servers: Servers | None
     costs_from: Path | None = None
+    since: Path | None = None
+    recheck: Sequence[str] = ()
+    """The ids that a recheck is of. With none, it is of all in force."""
 
 
 def parse_request(
@@ -53,19 +56,23 @@ def parse_request(
         )
     named: Mapping[str, Any] = {**options, "agent": agent}
     files = {
-        name: _refuse_planted_link(Path(named[name]), root)
-        for name in ("scope", "context", "baseline", "memory", "out", "costs_from")
+        name: refuse_planted_link(Path(named[name]), root)
+        for name in ("scope", "context", "baseline", "memory", "out", "costs_from", "since")
         if named.get(name) is not None
     }
+    if "since" in files and named.get("diff") is not None:
+        raise SetupError("--diff audits one change, and --since all that has not been audited. Give only one of them.")
     leads = named.get("leads") or ()
-    sarif = [_refuse_planted_link(Path(f), root) for f in ([leads] if isinstance(leads, str | os.PathLike) else leads)]
+    sarif = [refuse_planted_link(Path(f), root) for f in ([leads] if isinstance(leads, str | os.PathLike) else leads)]
     try:
         settings = _settings(root, given, dependencies, named, files, sarif)
     except ValidationError as error:
         raise SetupError(f"Invalid settings. {explain(error)}") from None
     check_lanes(given or [], settings, dependencies)
     out, costs_from = files.get("out"), files.get("costs_from")
-    return AuditRequest(settings, dependencies, given, sarif, out, servers_from(options), costs_from)
+    return AuditRequest(
+        settings, dependencies, given, sarif, out, servers_from(options), costs_from, files.get("since")
+    )
 
 
 def servers_from(options: RunOptions) -> Servers | None:
@@ -133,7 +140,9 @@ def _settings(
         "allow": _listed(options.get("allow")),
         "context": _notes(files["context"], "context file") if "context" in files else "",
         "baseline": read_baseline(files["baseline"]) if "baseline" in files else None,
-        "input_files": [file.absolute() for file in (files.get("baseline"), *sarif, files.get("memory")) if file],
+        "input_files": [
+            file.absolute() for file in (*map(files.get, ("baseline", "memory")), *sarif, *_run(files)) if file
+        ],
         "own_tools": [name for name, tool in all_tools(dependencies).items() if tool in dependencies.tools],
         "own_answers": {lane.name: lane.answer.__name__ for lane in lanes or () if lane.answer},
         "own_model": dependencies.model is not None,
@@ -158,6 +167,11 @@ def _routed_models(options: Mapping[str, Any], *, offline: bool) -> list[str]:
     return routed
 
 
+def _run(files: Mapping[str, Path]) -> list[Path]:
+    """A snapshot knows a run's folder by itself, but not a report under another name."""
+    return [files["since"]] if "since" in files and files["since"].is_file() else []
+
+
 def _listed(names: Sequence[str] | None) -> list[str]:
     return [names] if isinstance(names, str) else list(names or ())
 
@@ -171,7 +185,7 @@ def _notes(path: Path, what: str) -> str:
     return text
 
 
-def _refuse_planted_link(path: Path, repo: Path) -> Path:
+def refuse_planted_link(path: Path, repo: Path) -> Path:
     """A path that the user named, unless the audited repository could make it lead to some other file."""
     for step in (path.absolute(), *path.absolute().parents):
         if step.is_symlink() and step.parent.resolve().is_relative_to(repo):

@@ -30,6 +30,8 @@ class Settings(Spec):
     repo: Path
     scope: Scope = Field(default_factory=Scope)
     planned: bool = True
+    rechecking: bool = False
+    """It has no hunters, and only rechecks the findings of an earlier run."""
     tier: Annotated[Literal["quick", "standard", "deep"], _ANY_CASE] = "standard"
     model: str | None = None
     models: dict[Role, ModelId] = Field(default_factory=dict)
@@ -56,7 +58,7 @@ class Settings(Spec):
     leads: list[Lead] = Field(default_factory=list)
     baseline: Baseline | None = None
     input_files: list[Path] = Field(default_factory=list)
-    """The baseline, leads and memory, which are not audited though they lie in the repository."""
+    """The baseline, leads, memory and earlier run, which are not audited though they lie in the repository."""
     memory_file: Path | None = None
     memory: str = ""
 

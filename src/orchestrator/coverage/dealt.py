@@ -1,6 +1,6 @@
 """How much of the scope has been dealt to hunters, and how much of it one has finished."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ...common.lines import Lines, LineSet
 from ...lanes.spec import Assignment
@@ -48,6 +48,12 @@ class Dealt:
             self._lines.add(new)
             self._lines_left -= sum(each.size for each in new)
             self._characters_left -= self._characters(new)
+
+    def carry(self, source: Sequence[Lines]) -> None:
+        """An earlier audit has finished these lines."""
+        self._finished += bool(source)
+        self._audited.add(source)
+        self.add(source)
 
     def take_back(self, source: Iterable[Lines]) -> None:
         for lines in self._manifest.within(source):

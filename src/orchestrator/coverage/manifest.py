@@ -1,17 +1,18 @@
 """What there is to read, and how much of it lanes were shown."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, Self
 
 from pydantic import Field
 
 from ...codebase.leads import Imported, unscanned
+from ...codebase.passages import Passages
 from ...codebase.repository import CredentialFile, Snapshot, Source
 from ...codebase.workspace import Workspace
 from ...common.lines import Lines, LineSet
 from ...common.records import Record
-from ...reports.report import Coverage, FileCoverage
+from ...reports.report import CarriedLines, Coverage, FileCoverage, Reading
 from .extent import MAX_LINE_CHARS, characters, overlong_lines, to_audit
 
 
@@ -36,9 +37,10 @@ class ScopeManifest(Record):
     unscanned: list[str] = Field(default_factory=list)
     dropped_leads: dict[str, list[str]] = Field(default_factory=dict)
     credential_files: list[CredentialFile] = Field(default_factory=list)
+    passages: Passages | None = None
 
     @classmethod
-    def of(cls, workspace: Workspace, imported: Imported, *, offline: bool) -> Self:
+    def of(cls, workspace: Workspace, imported: Imported, passages: Passages | None, *, offline: bool) -> Self:
         snapshot, index = workspace.snapshot, workspace.index
         overlong = [
             (f"{line.path}:{line.start}", f"a line of over {MAX_LINE_CHARS:,} characters")
@@ -57,6 +59,7 @@ class ScopeManifest(Record):
             unscanned=unscanned(snapshot, workspace.leads) if offline else [],
             dropped_leads=dropped,
             credential_files=list(snapshot.credential_files),
+            passages=passages,
         )
 
     @property
@@ -81,15 +84,27 @@ class ScopeManifest(Record):
         matter = {*self.files, *read, *(source.path for source in snapshot.in_scope), *snapshot.changes}
         return [path for path in snapshot.differences(self.fingerprints) if path in matter]
 
-    def coverage(self, read: LineSet) -> Coverage:
-        seen = dict.fromkeys(self.unscanned, LineSet())
-        files = {path: _file_coverage(path, facts, seen.get(path, read)) for path, facts in self.files.items()}
+    def coverage(self, read: LineSet, carried: Sequence[Reading], shown: Iterable[Lines]) -> Coverage:
+        """`read` holds what was `carried`, and what was `shown` to this run's hunters, which counts as theirs."""
+        seen, counted = dict.fromkeys(self.unscanned, LineSet()), LineSet(shown if carried else ())
+        by_path, by_commit = Counter[str](), Counter[str | None]()
+        for reading in carried:
+            for stretch in reading.stretches():
+                by_path[stretch.path] += (new := stretch.size - counted.count(stretch))
+                by_commit[reading.commit] += new
+                counted.add([stretch])
+        files = {
+            path: _file_coverage(path, facts, seen.get(path, read), by_path[path]) for path, facts in self.files.items()
+        }
         lines, lines_read = self.lines, sum(file.lines_read for file in files.values())
         functions = sum(file.functions for file in files.values())
         return Coverage(
             percent=percent(lines_read, lines),
             lines=lines,
             lines_read=lines_read,
+            lines_carried=by_commit.total(),
+            carried=[CarriedLines(commit=commit, lines=size) for commit, size in by_commit.most_common() if size],
+            passages=self.passages,
             functions=functions,
             functions_read=functions - sum(len(file.unread_functions) for file in files.values()),
             files=files,
@@ -118,11 +133,12 @@ def _facts(workspace: Workspace, source: Source) -> FileFacts:
     return FileFacts(size, characters(workspace, audited), functions, [(lines.start, lines.end) for lines in audited])
 
 
-def _file_coverage(path: str, facts: FileFacts, read: LineSet) -> FileCoverage:
+def _file_coverage(path: str, facts: FileFacts, read: LineSet, carried: int) -> FileCoverage:
     unread = [lines for ends in facts.audited for lines in read.missing(Lines(path, *ends))]
     return FileCoverage(
         lines=facts.lines,
         lines_read=facts.lines - sum(lines.size for lines in unread),
+        lines_carried=carried,
         functions=len(facts.functions),
         unread=[(lines.start, lines.end) for lines in unread],
         unread_functions=[

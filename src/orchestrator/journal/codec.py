@@ -14,6 +14,7 @@ from .entries import FORMAT_VERSION, Entry, Started
 
 KINDS: dict[str, type] = {
     "Started": run.Started,
+    "Revised": run.Revised,
     "Resumed": run.Resumed,
     "FollowUp": run.FollowUp,
     "Limited": run.Limited,

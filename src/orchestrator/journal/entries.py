@@ -3,14 +3,15 @@
 Field names are the stored format: changing one needs a migration.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ...codebase.repository import Revision
 from ...common.lines import Lines
-from ...findings import Finding
+from ...findings import Finding, Origin
 from ...lanes.entries import LaneEntry
 from ...lanes.models.pricing import Nanos
 from ...lanes.spec import Assignment, Role
+from ..carry import Carried
 from ..config.settings import Settings
 from ..coverage.manifest import ScopeManifest
 
@@ -42,7 +43,27 @@ class Started:
     """Spent on reading the repository, before there was a journal."""
     placement: RemoteRun | None = None
     revision: Revision | None = None
+    carried: Carried = field(default_factory=Carried)
     format_version: int = FORMAT_VERSION
+
+
+@dataclass(frozen=True, slots=True)
+class Revised:
+    """The source was edited while the run stood still. All that its finished hunters read is now among the carried."""
+
+    settings: Settings
+    inventory: ScopeManifest
+    plan: list[Assignment]
+    revision: Revision | None
+    carried: Carried
+    withdrawn: list[Origin]
+    """Reports whose lines or verdicts may no longer be true. They are among the carried too."""
+    adopted: list[int]
+    """The numbers of the carried findings that join the run's own, to be verified."""
+    assignments: list[Assignment]
+    """Those of lanes that had lines of edited files."""
+    restarted: list[str]
+    """The lanes that have seen text which is no longer there. They go on from their notes."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,5 +168,5 @@ class Remembered:
     """The memory file has been rewritten, which happens once."""
 
 
-RunEntry = Started | Resumed | FollowUp | Limited | Assigned | Halted | Finished | Remembered
+RunEntry = Started | Revised | Resumed | FollowUp | Limited | Assigned | Halted | Finished | Remembered
 Entry = RunEntry | Narrowed | Claimed | Lost | Held | Released | Waiting | LaneEntry

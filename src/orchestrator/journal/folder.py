@@ -28,11 +28,15 @@ class RunInUseError(SetupError):
     """Another process holds the run."""
 
 
+def runs_folder() -> Path:
+    return user_state_path("laneaudit")
+
+
 def choose_folder(out: Path | None, repo: Path) -> Path:
     """A place for a new run. Raises `SetupError` if it already holds one."""
     if out is None:
         name = re.sub(r"[^\w.-]", "_", repo.name, flags=re.ASCII)[:60]
-        return user_state_path("laneaudit") / f"{name}-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(4)}"
+        return runs_folder() / f"{name}-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(4)}"
     _refuse_a_run_in(out)
     return out.resolve()
 

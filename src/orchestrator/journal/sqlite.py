@@ -60,10 +60,10 @@ class SQLiteStore:
     async def read(self, after: int) -> Sequence[Row]:
         return self.rows(after)
 
-    def rows(self, after: int) -> list[Row]:
+    def rows(self, after: int, most: int = -1) -> list[Row]:
         try:
-            rows = self._database.execute("SELECT * FROM entries WHERE position > ? ORDER BY position", (after,))
-            return list(map(Row._make, rows))
+            query = "SELECT * FROM entries WHERE position > ? ORDER BY position LIMIT ?"
+            return list(map(Row._make, self._database.execute(query, (after, most))))
         except sqlite3.Error as error:
             raise self._failure(error) from error
 

@@ -11,6 +11,7 @@ from ...lanes.entries import ConversationStarted, Ended, FellBack, NoticeSent, R
 from ...lanes.models.pricing import nanos
 from ...lanes.spec import Assignment, Lane, Role
 from ...lanes.state import LaneState
+from ..carry import Carried
 from ..config.settings import Settings
 from ..coverage.dealt import Dealt
 from .balances import Balances
@@ -28,6 +29,7 @@ from .entries import (
     Released,
     Remembered,
     Resumed,
+    Revised,
     Started,
     Waiting,
 )
@@ -62,8 +64,12 @@ class RunState:
         self.checked: set[Origin] = set()
         """Findings whose verifier has answered."""
         self.read = LineSet()
-        """What hunters were shown of the scope. A verifier reads with one finding in mind, so it does not count."""
+        """What was carried, and what hunters were shown. A verifier has one finding in mind, so it does not count."""
         self.lines_read = 0
+        self._set_aside: list[Finding] = []
+        self.last_carried = 0
+        """The highest number that a carried finding has had."""
+        self._carry(started.carried, {each.number for each in started.carried.findings if each.adopted})
         self.halted: Halted | None = None
         self.finished = self.remembered = False
         self.started_at, self.seconds, self._time = time - started.preparation_s, started.preparation_s, time
@@ -71,6 +77,11 @@ class RunState:
     @property
     def trace_id(self) -> str:
         return self.traceparent.split("-")[1]
+
+    @property
+    def reported(self) -> list[Finding]:
+        """Every finding that a lane has made or been told of, and so whose secrets it may repeat."""
+        return [*self.findings.values(), *self._set_aside]
 
     @property
     def has_read_enough(self) -> bool:
@@ -99,7 +110,7 @@ class RunState:
     def apply(self, entry: Entry, time: float) -> None:
         # The clocks of workers differ, so an entry can seem older than the one before it.
         time = max(time, self._time)
-        self.seconds += 0 if isinstance(entry, Resumed | FollowUp | Remembered) else time - self._time
+        self.seconds += 0 if isinstance(entry, Revised | Resumed | FollowUp | Remembered) else time - self._time
         self._time = time
         if name := getattr(entry, "lane", None):
             self.active_at[name] = time
@@ -136,6 +147,8 @@ class RunState:
                 self.losses[entry.lane] += 1
             case Limited():
                 self._set_limits(entry.max_usd, entry.max_lanes)
+            case Revised():
+                self._revised(entry)
             case Resumed():
                 self._resumed(entry)
             case FollowUp():
@@ -182,7 +195,7 @@ class RunState:
         self.balances.release(ended.lane, unbilled=False)
         self.balances.set_last_cost(ended.lane, 0)
         if ended.ending.complete and lane.assignment.role is Role.VERIFY:
-            self.checked.update(origin for group in lane.assignment.subjects for origin in group)
+            self.checked.update(self.findings.keys() & chain.from_iterable(lane.assignment.subjects))
         if ended.ending.complete and self.settings.offline:
             self._count_as_read(self.manifest.whole(lane.assignment.files))
 
@@ -194,6 +207,35 @@ class RunState:
         self.follow_ups.append(follow_up)
         self.settings, self.balances.cap = follow_up.settings, nanos(follow_up.settings.max_usd)
         self.halted, self.finished, self.following_up = None, False, True
+
+    def _carry(self, carried: Carried, adopted: Collection[int]) -> None:
+        self.carried, lines = carried, list(carried.lines)
+        self.dealt.carry(lines)
+        self._count_as_read(lines)
+        for each in carried.findings:
+            self._set_aside.append(each.finding)
+            self.last_carried = max(self.last_carried, each.number)
+            if each.number in adopted:
+                own: dict[str, object] = {"origin": each.origin, "duplicates": [], "verdict_reason": "", "life": None}
+                self.findings[each.origin] = each.finding.model_copy(update=own)
+
+    def _revised(self, revised: Revised) -> None:
+        self.settings, self.manifest, self.plan = revised.settings, revised.inventory, revised.plan
+        self.revision, self.dealt = revised.revision, Dealt(revised.inventory)
+        self.read, self.lines_read = LineSet(), 0
+        self._set_aside += [self.findings.pop(origin) for origin in revised.withdrawn]
+        self.checked.difference_update(revised.withdrawn)
+        for assignment in revised.assignments:
+            self.lanes[assignment.name].assignment = assignment
+        for name in revised.restarted:
+            self.lanes[name].forget_source()
+        self._carry(revised.carried, set(revised.adopted))
+        for lane in self.of_role(Role.HUNT):
+            if not lane.can_go_on:
+                lane.read = LineSet()
+            elif self.settings.planned:
+                self.dealt.deal(lane.assignment)
+            self._count_as_read(lane.read)
 
     def _resumed(self, resumed: Resumed) -> None:
         self._set_limits(resumed.max_usd, self.settings.max_lanes)

@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from math import ceil
 
 from ...codebase.workspace import Workspace
-from ...common.lines import LineSet
+from ...common.lines import Lines, LineSet
 from ...lanes.limits import CONTEXT_TOKENS, REPLY_TOKENS
 from ...lanes.models.pricing import Nanos, nanos, usd
 from ...lanes.spec import Assignment, Role
 from ...reports.plan import Plan, PlannedLane, PlannedLines
 from ...tools.tool import MAX_RESULT_CHARS
+from ..carry import Carried
 from ..config.pace import PREFIX_TOKENS, Pace, pace_range, usual_pace
 from ..config.settings import Settings
 from ..coverage.extent import characters, to_audit
@@ -25,7 +26,11 @@ PACKING = 0.85
 
 
 def forecast(
-    assignments: Sequence[Assignment], workspace: Workspace, manifest: ScopeManifest, settings: Settings
+    assignments: Sequence[Assignment],
+    workspace: Workspace,
+    manifest: ScopeManifest,
+    settings: Settings,
+    carried: Carried,
 ) -> Plan:
     lanes, cached, risk = [], set[object](), risks(workspace)
     for assignment in assignments:
@@ -36,7 +41,8 @@ def forecast(
     for whole in manifest.whole():
         folders["/".join(whole.path.split("/")[:-1][:2]) or "."] += whole.size
 
-    scope = _Scope(assignments, workspace, manifest, settings)
+    unread = carried.lines.missing_from(manifest.whole())
+    scope = _Scope(assignments, workspace, unread, manifest.lines, settings)
     low, high = (scope.likely(pace) for pace in pace_range(settings.pace))
     for_all = scope.cap_for_all(None)
     return Plan(
@@ -45,9 +51,10 @@ def forecast(
         offline=settings.offline,
         files=len(manifest.files),
         lines=manifest.lines,
+        lines_carried=manifest.lines - sum(lines.size for lines in unread),
         folders=dict(folders.most_common()),
         lanes=lanes,
-        reading_order=_reading_order(assignments, workspace, settings, risk) if settings.planned else [],
+        reading_order=_reading_order(assignments, workspace, settings, risk, carried) if settings.planned else [],
         max_usd=settings.max_usd,
         likely_usd=min(settings.max_usd, usd(scope.likely(None))),
         low_usd=min(settings.max_usd, usd(low)),
@@ -62,15 +69,19 @@ def forecast(
 
 
 def _reading_order(
-    assignments: Sequence[Assignment], workspace: Workspace, settings: Settings, risk: Mapping[str, float]
+    assignments: Sequence[Assignment],
+    workspace: Workspace,
+    settings: Settings,
+    risk: Mapping[str, float],
+    carried: Carried,
 ) -> list[PlannedLines]:
     """The parts that the first lanes have, and then those that are dealt as far as the money lasts."""
     first = list(dict.fromkeys(tuple(each.source) for each in assignments if each.role is Role.HUNT and each.source))
-    dealt = LineSet(lines for part in first for lines in part)
+    dealt = LineSet(lines for part in (*first, tuple(carried.lines)) for lines in part)
     rest = [lines for whole in to_audit(workspace, workspace.snapshot.in_scope) for lines in dealt.missing(whole)]
     return [
         PlannedLines(path=lines.path, start_line=lines.start, end_line=lines.end, part=number)
-        for number, part in enumerate([*first, *cut(workspace, rest, part_size(settings), risk)], 1)
+        for number, part in enumerate([*first, *cut(workspace, rest, part_size(settings), risk, carried.changed)], 1)
         for lines in sorted(part, key=lambda lines: (-risk.get(lines.path, 0), lines))
     ]
 
@@ -79,14 +90,19 @@ class _Scope:
     """What it costs to audit the scope, starting with these lanes. A pace of None is the likely one."""
 
     def __init__(
-        self, assignments: Sequence[Assignment], workspace: Workspace, manifest: ScopeManifest, settings: Settings
+        self,
+        assignments: Sequence[Assignment],
+        workspace: Workspace,
+        unread: list[Lines],
+        lines: int,
+        settings: Settings,
     ) -> None:
-        self._settings, self._lines = settings, manifest.lines
+        self._settings, self._lines, self._unread = settings, lines, sum(each.size for each in unread)
         self._lanes = [(each, characters(workspace, each.source)) for each in assignments]
         self._hunters = [each for each in assignments if each.role is Role.HUNT]
-        self._characters = characters(workspace, manifest.whole())
+        self._characters = characters(workspace, unread)
         dealt = LineSet(lines for hunter in self._hunters for lines in hunter.source)
-        self._rest = characters(workspace, (lines for whole in manifest.whole() for lines in dealt.missing(whole)))
+        self._rest = characters(workspace, dealt.missing_from(unread))
 
     def likely(self, pace: Pace | None) -> Nanos:
         """Of all the lanes, and of a sweep of what they leave."""
@@ -118,7 +134,9 @@ class _Scope:
         cap = nanos(self._settings.max_usd)
         if not self._settings.planned:
             return None if self._rest else 100
-        return 100 if cap >= for_all else percent(self._lines * cap // for_all, self._lines)
+        return (
+            100 if cap >= for_all else percent(self._lines - self._unread + self._unread * cap // for_all, self._lines)
+        )
 
     def _checks(self, hunters: int, pace: Pace | None) -> Nanos:
         costs = assumed(self._settings, Role.VERIFY, pace)

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ...codebase.workspace import Workspace
 from ...common.errors import SetupError
-from ...common.lines import Lines
+from ...common.lines import Lines, LineSet
 from ...lanes.models.pricing import Nanos, nanos
 from ...lanes.presets import PRESETS, Preset, brief, preset_lane
 from ...lanes.spec import Assignment, Budget, Lane, Role
+from ..carry import Carried, method_of, stands_in
 from ..config.settings import Settings
 from ..coverage.extent import MAX_LINE_CHARS, characters, to_audit
 from .estimates import assumed
@@ -39,8 +40,10 @@ def part_size(settings: Settings, money: Nanos | None = None) -> int:
     return max(SMALLEST_PART_CHARS, opening_size(settings, settings.model_for(Role.HUNT), money))
 
 
-def given_lane(lane: Lane, workspace: Workspace, settings: Settings, sharers: int = 1) -> Assignment:
-    """A lane exactly as it was written. Raises `SetupError` if its paths match nothing."""
+def given_lane(
+    lane: Lane, workspace: Workspace, settings: Settings, sharers: int = 1, done: LineSet | None = None
+) -> Assignment:
+    """A lane as it was written, less the lines that are `done`. Raises `SetupError` if its paths match nothing."""
     snapshot = workspace.snapshot
     files = snapshot.select(lane.paths) if lane.paths else snapshot.in_scope
     if lane.paths and not files and settings.scope.diff is None:
@@ -53,20 +56,27 @@ def given_lane(lane: Lane, workspace: Workspace, settings: Settings, sharers: in
     )
     money = nanos(min(settings.max_usd, settings.max_usd if lane.budget.max_usd is None else lane.budget.max_usd))
     source = to_audit(workspace, files)
+    if done and (rest := done.missing_from(source)) != source:
+        source, assignment = rest, assignment.model_copy(update={"files": _paths(rest)})
     room = opening_size(settings, settings.model_of(assignment), money, sharers=sharers)
     if settings.offline or characters(workspace, source) > room:
         return assignment
     return assignment.model_copy(update={"source": source})
 
 
-def plan_lanes(lanes: Sequence[Lane] | None, workspace: Workspace, settings: Settings) -> list[Assignment]:
+def plan_lanes(
+    lanes: Sequence[Lane] | None, workspace: Workspace, settings: Settings, carried: Carried
+) -> list[Assignment]:
     """The lanes that an audit starts with: those given, or else as many as the cap is likely to buy."""
     snapshot = workspace.snapshot
-    if not snapshot.in_scope and not snapshot.changes:
+    if settings.rechecking or (not snapshot.in_scope and not snapshot.changes):
         return []
     if lanes is not None:
         sharers = Counter(frozenset(lane.paths) for lane in lanes)
-        given = (given_lane(lane, workspace, settings, sharers[frozenset(lane.paths)]) for lane in lanes)
+        given = (
+            given_lane(lane, workspace, settings, sharers[frozenset(lane.paths)], _done(lane, settings, carried))
+            for lane in lanes
+        )
         return [assignment for assignment in given if assignment.files != []]
     if settings.offline:
         return _offline_lanes(workspace)
@@ -77,10 +87,17 @@ def plan_lanes(lanes: Sequence[Lane] | None, workspace: Workspace, settings: Set
         raise SetupError(
             f"The scope has only lines of over {MAX_LINE_CHARS:,} characters. Audit the unminified source."
         )
+    unread = carried.lines.missing_from(scope)
+    if scope and not unread:
+        return []
     # A change that only deletes files has no lines of its own.
-    parts = _parts_within(workspace, settings, scope, money, risk) or [[]]
+    parts = _parts_within(workspace, settings, unread, money, risk, carried) or [[]]
     whole = characters(workspace, parts[0]) == characters(workspace, scope)
     with_planner = settings.tier != "quick" and (settings.max_lanes is None or settings.max_lanes > 1)
+    with_planner = with_planner and not carried.threat_map
+    if carried.readings:
+        # What is left gets the depth that it would get in an audit of everything, and not all of the cap.
+        money = money * characters(workspace, unread) // characters(workspace, scope)
     most_lanes = len(PRESETS) * len(parts) if settings.max_lanes is None else settings.max_lanes - with_planner
 
     topics = [Topics.of(part, workspace, risk) for part in parts]
@@ -101,21 +118,34 @@ def plan_lanes(lanes: Sequence[Lane] | None, workspace: Workspace, settings: Set
 
 
 def sweep(
-    workspace: Workspace, settings: Settings, unread: list[Lines], money: Nanos, names: Iterator[str]
+    workspace: Workspace, settings: Settings, unread: list[Lines], money: Nanos, names: Iterator[str], carried: Carried
 ) -> Iterator[Assignment]:
     """One lane for each part of `unread`, the riskiest first. The parts are small enough for `money` to open one."""
     risk = risks(workspace)
-    for part in cut(workspace, unread, part_size(settings, money), risk):
+    for part in cut(workspace, unread, part_size(settings, money), risk, carried.changed):
         yield _hunter(next(names), Topics.of(part, workspace, risk).fitting, part, settings, brief("sweep"))
 
 
+def _done(lane: Lane, settings: Settings, carried: Carried) -> LineSet | None:
+    """What a given lane need not read again. One that is to answer a question of its own has to."""
+    if not carried.readings or lane.answer:
+        return None
+    wanted = method_of(settings, lane)
+    return LineSet(lines for reading in carried.readings if stands_in(reading, wanted) for lines in reading.stretches())
+
+
 def _parts_within(
-    workspace: Workspace, settings: Settings, ranges: list[Lines], money: Nanos, risk: Mapping[str, float]
+    workspace: Workspace,
+    settings: Settings,
+    ranges: list[Lines],
+    money: Nanos,
+    risk: Mapping[str, float],
+    carried: Carried,
 ) -> list[list[Lines]]:
     """The riskiest parts that `money` buys one lane each for, and always the first."""
     costs = assumed(settings)
     parts: list[list[Lines]] = []
-    for part in cut(workspace, ranges, part_size(settings, money), risk):
+    for part in cut(workspace, ranges, part_size(settings, money), risk, carried.changed):
         money -= costs.lane(characters(workspace, part))
         if parts and money < 0:
             break

@@ -1,13 +1,13 @@
 """Cutting the scope into parts that are worth reading together, the riskiest first."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from math import log2
 from posixpath import dirname
 
 from ...codebase.workspace import Workspace
-from ...common.lines import Lines
+from ...common.lines import Lines, LineSet
 from ...lanes.presets.kinds import CONTRACTS, kind_of
 from ..coverage.extent import characters
 
@@ -18,8 +18,20 @@ MAX_MISSES = 20
 MAX_SIBLINGS = 200
 
 
-def cut(workspace: Workspace, ranges: Iterable[Lines], size: int, risk: Mapping[str, float]) -> Iterator[list[Lines]]:
-    """Parts of at most `size` characters. Each grows from the riskiest file left, by risk and by ties to the part."""
+def cut(
+    workspace: Workspace, ranges: Sequence[Lines], size: int, risk: Mapping[str, float], first: Iterable[Lines] = ()
+) -> Iterator[list[Lines]]:
+    """Parts of at most `size` characters. The lines that are also in `first` come first, unless one part takes all."""
+    later = LineSet(first).missing_from(ranges)
+    sooner = LineSet(later).missing_from(ranges)
+    for group in (sooner, later) if sooner and characters(workspace, ranges) > size else (ranges,):
+        yield from _parts(workspace, group, size, risk)
+
+
+def _parts(
+    workspace: Workspace, ranges: Iterable[Lines], size: int, risk: Mapping[str, float]
+) -> Iterator[list[Lines]]:
+    """Each grows from the riskiest file left, by risk and by ties to the part."""
     pieces = {piece: length for lines in ranges for piece, length in _split(workspace, lines, size)}
     # Contracts and application code get different presets, so they never share a part.
     families: defaultdict[bool, dict[Lines, int]] = defaultdict(dict)

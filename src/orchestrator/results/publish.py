@@ -22,7 +22,7 @@ async def publish(journal: Journal, in_folder: SQLiteStore, folder: Path) -> Rep
     def write() -> Report:
         report = write_report(journal.state, rows, folder)
         for path, text in files.items():
-            write_atomically(path, Redactor(journal.state.findings.values()).text(text))
+            write_atomically(path, Redactor(journal.state.reported).text(text))
         return report
 
     files, rows = files_of(journal.state, folder), in_folder.rows(after=0)
@@ -51,5 +51,5 @@ def write_report(state: RunState, rows: list[Row], folder: Path) -> Report:
     for path, patch in patch_files(state, folder).items():
         _make_own_folder(path.parent)
         write_atomically(path, patch)
-    write_reports(report, folder, Redactor(state.findings.values())(turns_in(rows)))
+    write_reports(report, folder, Redactor(state.reported)(turns_in(rows)))
     return report

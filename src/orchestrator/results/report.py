@@ -10,7 +10,7 @@ from typing import Any
 from ...codebase.leads.repeats import with_repeats_joined
 from ...codebase.secrets import Redactor
 from ...common.listing import some
-from ...findings import Finding, Verdict
+from ...findings import Finding, Life, Verdict
 from ...lanes.models.pricing import Usage, usd
 from ...lanes.spec import Ending, Role
 from ...lanes.state import LaneState
@@ -20,9 +20,11 @@ from ..journal import RunState
 from ..plan.dealing import cost_to_finish
 from ..stages.fix import closed_lanes, with_fixes
 from ..stages.hunt import never_dealt
+from ..stages.lives import Lives, with_lives
 from ..stages.map import threat_map
 from ..stages.outcome import merged_findings
 from .credentials import credential_finding
+from .readings import is_spare, readings_of
 
 _HOW_LANES_FELL_SHORT = {
     Ending.OUT_OF_MONEY: "ran out of money",
@@ -34,14 +36,18 @@ _HOW_LANES_FELL_SHORT = {
 
 def build_report(state: RunState, folder: Path | None = None) -> Report:
     settings, audited = state.settings, state.audit_settings
-    committed = map(credential_finding, state.manifest.credential_files)
-    found = with_fixes(merged_findings(state), state)
-    merged = _with_unique_ids(sorted([*found, *committed], key=lambda each: each.severity.rank))
+    lives = lives_of(state)
+    merged = _with_unique_ids(sorted(with_fixes(lives.present, state), key=lambda each: each.severity.rank))
     standing, suppressed, absent = (settings.baseline or Baseline()).apply(merged)
     findings = [finding for finding in standing if finding.verdict is not Verdict.REJECTED]
-    unverified = sum(finding.verdict is Verdict.UNVERIFIED for finding in findings) if settings.verify else 0
+    unverified = (
+        sum(finding.verdict is Verdict.UNVERIFIED for finding in findings)
+        if settings.verify and not settings.rechecking
+        else 0
+    )
     lanes = {name: _lane_report(lane, state) for name, lane in state.lanes.items()}
-    coverage = state.manifest.coverage(state.read)
+    shown = (lines for lane in state.of_role(Role.HUNT) for lines in lane.read)
+    coverage = state.manifest.coverage(state.read, state.carried.readings, shown)
     spared = _spared_by_min_coverage(state, lanes)
     excused = {*spared, *closed_lanes(state)}
     problems = _problems(state, {name: lanes[name] for name in lanes if name not in excused}, coverage, unverified)
@@ -52,6 +58,9 @@ def build_report(state: RunState, folder: Path | None = None) -> Report:
     # Given lanes and rules look for only some flaws, so their silence about one says nothing.
     thorough = not problems and not spared and settings.planned and not audited.offline
     fixed = [entry.id for entry in absent if thorough and _is_fixed(entry, coverage)]
+    news = [finding for finding in lives.absent if finding.id not in state.carried.long_fixed]
+    fixed = list(dict.fromkeys([*fixed, *(finding.id for finding in news if finding.life is Life.FIXED)]))
+    missed = [*(entry.id for entry in absent), *(each.id for each in lives.absent if each.life is Life.UNKNOWN)]
     roles = dict.fromkeys(lane.role for lane in lanes.values())
     report = Report(
         complete=not problems,
@@ -62,6 +71,8 @@ def build_report(state: RunState, folder: Path | None = None) -> Report:
         repository=settings.repo.name,
         revision=state.revision,
         diff=settings.scope.diff,
+        since=state.carried.since,
+        recheck=settings.rechecking,
         tier=settings.tier,
         agent=audited.agent,
         max_usd=None if audited.agent and settings.agent else settings.max_usd,
@@ -75,15 +86,20 @@ def build_report(state: RunState, folder: Path | None = None) -> Report:
         rejected=[finding for finding in standing if finding.verdict is Verdict.REJECTED],
         suppressed=suppressed,
         fixed=fixed,
-        unknown=[entry.id for entry in absent if entry.id not in fixed],
+        unknown=[name for name in dict.fromkeys(missed) if name not in fixed],
+        absent=lives.absent,
         open_questions=_open_questions(state),
-        coverage=coverage,
+        coverage=coverage.model_copy(update={"readings": readings_of(state)}),
         folder=folder,
         lanes=lanes,
         stages={role: Spending(**_spending(state, (n for n in lanes if lanes[n].role is role))) for role in roles},
         **_spending(state, lanes),
     )
-    return Redactor(state.findings.values())(report)
+    return Redactor(state.reported)(report)
+
+
+def lives_of(state: RunState) -> Lives:
+    return with_lives([*merged_findings(state), *map(credential_finding, state.manifest.credential_files)], state)
 
 
 def _is_fixed(entry: Entry, coverage: Coverage) -> bool:
@@ -114,13 +130,13 @@ def _problems(state: RunState, lanes: dict[str, LaneReport], coverage: Coverage,
     for name, lane in lanes.items():
         # After a halt, its one message speaks for every lane that it stopped.
         explained = not state.finished and (lane.ending is Ending.INTERRUPTED or lane.reason == problems[0])
-        if not lane.ending.complete and not explained and not _is_spare(state.lanes[name], state):
+        if not lane.ending.complete and not explained and not is_spare(state.lanes[name], state):
             fell_short[lane.ending, lane.reason].append(name)
     for (ending, reason), names in fell_short.items():
         problems.append(f"The lane{'s' * (len(names) > 1)} {some(names, 3)} {_HOW_LANES_FELL_SHORT[ending]}. {reason}")
     if unverified:
         problems.append(f"{unverified} {'finding was' if unverified == 1 else 'findings were'} not verified.")
-    if coverage.lines and not coverage.lines_read and not coverage.unscanned:
+    if coverage.lines and not (coverage.lines_read or coverage.unscanned or state.settings.rechecking):
         problems.append("No lane was shown any of the scope.")
     elif state.settings.planned and not state.has_read_enough:
         problems.append(f"{coverage.percent:g}% of the scope was read, short of {state.settings.min_coverage:g}%.")
@@ -182,21 +198,14 @@ def _spending(state: RunState, lanes: Iterable[str]) -> dict[str, Any]:
     }
 
 
-def _is_spare(lane: LaneState, state: RunState) -> bool:
-    """Whether it is a planned hunter that the cap cut short, on code that another has finished."""
-    cut_short = lane.ended is not None and lane.ended.ending is Ending.OUT_OF_MONEY
-    planned = state.settings.planned and lane.assignment.role is Role.HUNT
-    return cut_short and planned and state.dealt.is_audited(lane.assignment.source)
-
-
 def _depth_not_bought(state: RunState) -> list[str]:
-    cut_short = [name for name, lane in state.lanes.items() if _is_spare(lane, state)]
+    cut_short = [name for name, lane in state.lanes.items() if is_spare(lane, state)]
     return cut_short + never_dealt(state) if state.finished else []
 
 
 def _usd_to_finish(state: RunState, unverified: int) -> float:
     lanes = (*state.of_role(Role.PLAN), *state.of_role(Role.HUNT))
-    unfinished = [lane for lane in lanes if lane.can_go_on and not _is_spare(lane, state)]
+    unfinished = [lane for lane in lanes if lane.can_go_on and not is_spare(lane, state)]
     return round(usd(cost_to_finish(state, unfinished, unverified)), 2)
 
 

@@ -9,9 +9,9 @@ from ...findings.fix import FixState
 from ...reports.report import Report
 
 
-def named_findings(report: Report, ids: Sequence[str]) -> list[Finding]:
+def named_findings(report: Report, ids: Sequence[str], absent: Sequence[Finding] = ()) -> list[Finding]:
     """An id may be cut short, as long as it fits only one. Raises `SetupError`."""
-    known = {finding.id: finding for finding in (*report.findings, *report.suppressed, *report.rejected)}
+    known = {finding.id: finding for finding in (*report.findings, *report.suppressed, *report.rejected, *absent)}
     chosen = {}
     for given in (each.strip().lower() for each in ids):
         fitting = [given] if given in known else [name for name in known if given and name.startswith(given)]

@@ -9,6 +9,7 @@ from ..journal.entries import Assigned, Entry, Finished
 from .fix import FIX, RECHECK
 from .hunt import HUNT
 from .judge import JUDGE
+from .lives import DOUBTS
 from .map import MAP
 from .remember import REMEMBER
 from .rounds import ROUNDS
@@ -17,7 +18,7 @@ from .sweep import SWEEP
 from .variants import VARIANTS
 from .verify import VERIFY
 
-AUDIT_STAGES = MAP, HUNT, SWEEP, ROUNDS, JUDGE, VERIFY, VARIANTS, REMEMBER
+AUDIT_STAGES = DOUBTS, MAP, HUNT, SWEEP, ROUNDS, JUDGE, VERIFY, VARIANTS, REMEMBER
 OFFLINE_STAGES = (HUNT,)
 FOLLOW_UP_STAGES = FIX, RECHECK
 STAGES = *AUDIT_STAGES, *FOLLOW_UP_STAGES

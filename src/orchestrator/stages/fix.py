@@ -64,7 +64,7 @@ def _tools(settings: Settings) -> list[Tool]:
 
 def patch_files(state: RunState, folder: Path) -> dict[Path, bytes]:
     """Git passes over the lines above a patch, so its state stands there."""
-    files, redactor = {}, Redactor(state.findings.values())
+    files, redactor = {}, Redactor(state.reported)
     for attempt in _best(state).values():
         if file := attempt.fix.file:
             header = unbroken(redactor.text(f"# {attempt.fix.state.capitalize()}: {attempt.fix.reason}"))
@@ -78,7 +78,7 @@ RECHECK = Stage(Role.RECHECK, _rechecks, answer=Rechecked)
 
 def with_fixes(findings: Sequence[Finding], state: RunState) -> list[Finding]:
     """Each with its fix, if one was asked for. No verdict changes: a test that shows nothing rejects nothing."""
-    best, redactor = _best(state), Redactor(state.findings.values())
+    best, redactor = _best(state), Redactor(state.reported)
     by_origin = {origin: best.get(job.finding.id) for job in _jobs(state) for origin in origins(job.finding)}
 
     def fixed(finding: Finding) -> Finding:

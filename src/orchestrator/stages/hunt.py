@@ -20,7 +20,7 @@ MAX_NARROW_LANES = 8
 def _due(state: RunState, workspace: Workspace) -> list[Assignment]:
     """Given lanes start as they are. A plan's start as the money is seen to be there, each part's first before any."""
     if not state.settings.planned or state.audit_settings.offline:
-        return [] if state.lanes else state.plan
+        return [] if state.of_role(Role.HUNT) else state.plan
     parts: defaultdict[tuple[Lines, ...], list[Assignment]] = defaultdict(list)
     for hunter in waiting(state):
         parts[tuple(hunter.source)].append(hunter)
@@ -35,7 +35,7 @@ def _due(state: RunState, workspace: Workspace) -> list[Assignment]:
     return [with_map(hunter, state) for hunter in dealt.values()]
 
 
-HUNT = Stage(Role.HUNT, _due, after=[Role.PLAN], answer=HuntSummary, reports=True)
+HUNT = Stage(Role.HUNT, _due, after=[Role.RECHECK, Role.PLAN], answer=HuntSummary, reports=True)
 
 
 def waiting(state: RunState) -> list[Assignment]:

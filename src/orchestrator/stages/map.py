@@ -25,11 +25,12 @@ def _due(state: RunState, workspace: Workspace) -> list[Assignment]:
     return list(first) if state.settings.planned else []
 
 
-MAP = Stage(Role.PLAN, _due, answer=ThreatMap)
+MAP = Stage(Role.PLAN, _due, after=[Role.RECHECK], answer=ThreatMap)
 
 
 def threat_map(state: RunState) -> ThreatMap | None:
-    return next((answer_of(planner, ThreatMap) for planner in state.of_role(Role.PLAN)), None)
+    carried = ThreatMap(summary=summary, lanes=[]) if (summary := state.carried.threat_map) else None
+    return next((answer_of(planner, ThreatMap) for planner in state.of_role(Role.PLAN)), carried)
 
 
 def with_map(assignment: Assignment, state: RunState) -> Assignment:

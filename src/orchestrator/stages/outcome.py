@@ -12,13 +12,14 @@ from .lapses import was_shown_a_reason
 from .verdicts import Check, Checks
 
 _PRECEDENCE = [Verdict.CONFIRMED, Verdict.UNDECIDED, Verdict.UNVERIFIED, Verdict.REJECTED]
+_BY_NOTES = "Your notes accept it: "
 
 
 def merged_findings(state: RunState) -> list[Finding]:
     """Most severe first. Wording joins reports only where no model will, since it takes two flaws for one."""
     verdicts = _verdicts(state)
     reports = {origin: _graded(state.findings[origin], verdicts.get(origin, {})) for origin in sorted(state.findings)}
-    same = [(reports[a], reports[b]) for a, b in judged_the_same(state)]
+    same = [(reports[a], reports[b]) for a, b in judged_the_same(state) if a in reports and b in reports]
     if state.format_version == 1:
         return [_as_format_1_has_it(finding) for finding in merge_findings(reports.values(), same)]
     merged = merge_findings(reports.values(), same, by_wording=not state.settings.verify)
@@ -28,6 +29,12 @@ def merged_findings(state: RunState) -> list[Finding]:
 def in_force(state: RunState, findings: list[Finding]) -> list[Finding]:
     baseline = state.settings.baseline
     return baseline.apply(findings)[0] if baseline else findings
+
+
+def is_accepted_by(notes: str, suppression: str) -> bool:
+    """The user's word counts only where it is really theirs."""
+    quoted = suppression.removeprefix(_BY_NOTES)
+    return suppression.startswith(_BY_NOTES) and " " in quoted and quoted in " ".join(notes.split())
 
 
 def reports_in(finding: Finding) -> list[Finding]:
@@ -105,9 +112,8 @@ def _fields(check: Check, verifier: Assignment, notes: str) -> dict[str, object]
     # A verifier that could not settle a finding has no ground to lower it.
     if check.severity and check.verdict == "confirmed":
         fields["severity"] = check.severity
-    # The user's word counts only where it is really theirs.
-    if " " in (accepted := " ".join((check.accepted or "").split())) and accepted in " ".join(notes.split()):
-        fields["suppression"] = f"Your notes accept it: {accepted}"
+    if is_accepted_by(notes, suppression := _BY_NOTES + " ".join((check.accepted or "").split())):
+        fields["suppression"] = suppression
     return fields | {
         "condition": check.condition or "",
         "known": check.known and Location(**check.known.model_dump()),

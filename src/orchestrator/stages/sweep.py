@@ -33,7 +33,8 @@ def _due(state: RunState, workspace: Workspace) -> list[Assignment]:
     money = max(0, money_left(state, Role.HUNT))
     if settings.calls_api and state.of_role(Role.HUNT) and money < learned(state).lane(0):
         return []
-    lanes = sweep(workspace, settings, [*state.dealt.left(), *skipped], money, fresh_names(state, "sweep"))
+    unread = [*state.dealt.left(), *skipped]
+    lanes = sweep(workspace, settings, unread, money, fresh_names(state, "sweep"), state.carried)
     return [with_map(hunter, state) for hunter in affordable(state, islice(lanes, room_for_hunters(state)))]
 
 
@@ -50,4 +51,4 @@ def _skipped_source(lane: LaneState) -> bool:
     return lane.reminded and lane.ended is not None and not lane.assignment.name.startswith("sweep-")
 
 
-SWEEP = Stage(Role.HUNT, _due, after=[Role.PLAN], answer=HuntSummary, reports=True)
+SWEEP = Stage(Role.HUNT, _due, after=[Role.RECHECK, Role.PLAN], answer=HuntSummary, reports=True)

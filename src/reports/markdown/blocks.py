@@ -30,7 +30,7 @@ class Blocks:
 
     def facts(self, finding: Finding) -> str:
         facts = [*map(self.place, finding.locations[:1]), self.name(finding.cwe or ""), finding.verdict]
-        return " · ".join(filter(None, [*facts, self.code(finding.id)]))
+        return " · ".join(filter(None, [*facts, wording.life(finding), self.code(finding.id)]))
 
     def source(self, finding: Finding) -> Iterator[str]:
         for location in finding.locations[:1]:
@@ -64,6 +64,12 @@ class Blocks:
     def dismissed(self, finding: Finding, reason: str) -> str:
         guard = f" Guard: {self.place(finding.guard)}" if finding.guard else ""
         return f"{self.listed(finding)}: {self.name(reason)}{guard}"
+
+    def absent(self, finding: Finding) -> str:
+        """Its place is not linked, since its lines are those of an earlier commit."""
+        was = "".join(f" (it was at {code(wording.place(location))})" for location in finding.locations[:1])
+        named = finding.model_copy(update={"locations": []})
+        return f"{self.dismissed(named, finding.life_reason)}{was} · {self.code(finding.id)}"
 
     def findings(self, findings: Sequence[Finding], room: int) -> Iterator[str]:
         """The most severe in full. If not all fit in `room` bytes, up to a third of a comment lists the others."""

@@ -21,6 +21,7 @@ def comment(report: Report) -> str:
     foot = [
         _part("Rejected by the verifier", [write.dismissed(one, one.verdict_reason) for one in report.rejected]),
         _part("Suppressed by the baseline", [write.dismissed(one, one.suppression or "") for one in report.suppressed]),
+        *(_part(heading, list(map(write.absent, findings))) for heading, findings in wording.absent(report)),
         _part("Open questions", [f"- {write.name(question.text)}" for question in report.open_questions]),
         _part("What was left out", gaps),
         f"laneaudit, {write.name(report.tier)} tier: {inline(wording.bill(report))}.",

@@ -48,6 +48,7 @@ def document(report: Report) -> str:
             "Suppressed by the baseline",
             "\n".join(write.dismissed(one, one.suppression or "") for one in report.suppressed),
         ),
+        *(_part(heading, "\n".join(map(write.absent, findings))) for heading, findings in wording.absent(report)),
         _part("Open questions", _list(questions)),
         _part("What was not read", *_not_read(report)),
     )

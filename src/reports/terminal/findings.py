@@ -77,6 +77,8 @@ def _finding(finding: Finding, width: int) -> Iterator[Line]:
     if finding.fix and finding.fix.patch:
         yield from _patch(finding.fix.patch, margin)
     facts = [f"id {finding.id}"] if finding.verdict_reason else [finding.verdict, f"id {finding.id}"]
+    if finding.life:
+        facts.insert(0, wording.life(finding))
     if finding.lanes:
         facts.append(f"from {wording.some(finding.lanes, _NAMES)}")
     if finding.duplicates:
@@ -111,13 +113,15 @@ def _patch(patch: str, margin: str) -> Iterator[Line]:
 
 def _dismissed(report: Report, width: int) -> Iterator[Line]:
     """Rejected findings stay in view, since a verifier can be wrong. The user chose the suppressed ones."""
-    if report.rejected:
-        yield from (BLANK, [("Rejected by the verifier", "bold")])
-    for finding in report.rejected:
-        places = "".join(f" ({wording.place(location)})" for location in finding.locations[:1])
-        yield [(f"  {finding.severity}: {one_line(finding.title)}", ""), (places, "dim")]
-        guard = f" Guard: {wording.place(finding.guard)}" if finding.guard else ""
-        yield from wrapped(finding.verdict_reason + guard, width, "    ", "dim")
+    for heading, findings in (("Rejected by the verifier", report.rejected), *wording.absent(report)):
+        if findings:
+            yield from (BLANK, [(heading, "bold")])
+        for finding in findings:
+            places = "".join(f" ({wording.place(location)})" for location in finding.locations[:1])
+            named = f" id {one_line(finding.id)}" if finding.life else ""
+            yield [(f"  {finding.severity}: {one_line(finding.title)}", ""), (places + named, "dim")]
+            guard = f" Guard: {wording.place(finding.guard)}" if finding.guard else ""
+            yield from wrapped((finding.life_reason or finding.verdict_reason) + guard, width, "    ", "dim")
 
 
 def left_out(gaps: Sequence[wording.Gap], width: int) -> Iterator[Line]:

@@ -67,6 +67,8 @@ def _forecast(plan: "Plan") -> Iterator[tuple[str, str, str]]:
     if plan.offline:
         yield "Cost", "None. An offline run reports rule matches that no model reviewed.", ""
         return
+    if plan.lines_carried:
+        yield "Carried", f"{count(plan.lines_carried, 'line')}, which leaves {plan.lines - plan.lines_carried:,}", ""
     basis = "going by the earlier run" if plan.from_earlier_run else "by how long the model thinks"
     spread = f"between {dollars(plan.low_usd)} and {dollars(plan.high_usd)}"
     yield "Likely", f"{dollars(plan.likely_usd)} by estimate, and {spread}, {basis}", ""

@@ -12,7 +12,7 @@ from ...journal import Journal, RunState, SQLiteStore, Store
 from ...journal.entries import Resumed, Started
 from ...stages import advance
 from ...telemetry import Telemetry
-from ..source import prepare, reopen_workspace
+from ..source import prepare, reopen_workspace, revised_workspace
 
 
 class AgentBackend:
@@ -35,8 +35,10 @@ class AgentBackend:
         """Every lane that was claimed is due again."""
         if max_usd is not None:
             raise SetupError("Coding agents run this audit, and laneaudit cannot cap them. Leave out --max-usd.")
-        await self.revisit(journal.state)
-        await journal.write(Resumed(journal.state.settings.max_usd))
+        self._workspace, edits = await anyio.to_thread.run_sync(
+            revised_workspace, journal.state, self._folder, abandon_on_cancel=True
+        )
+        await journal.write(*edits, Resumed(journal.state.settings.max_usd))
 
     async def take_up(self, state: RunState, settings: Settings) -> Workspace:
         await self.revisit(state)

@@ -1,0 +1,127 @@
+"""Bringing earlier findings to their new lines, and telling whose verdicts are in doubt."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+
+from ...common.errors import ToolError
+from ...common.lines import Lines, LineSet
+from ...findings import Finding, Life, Location, Verdict
+from ...tools.evidence import locate
+from ..baseline import Sighting, anchor
+from ..config.settings import Settings
+from .carried import Earlier
+from .source import Changes
+
+OUT_OF_SCOPE = "It is outside this audit's scope."
+_GONE = "The lines that it quoted are gone."
+
+
+def carry_findings(findings: Mapping[int, Finding], changes: Changes, settings: Settings) -> list[Earlier]:
+    """By the numbers that they are to have in the run."""
+    workspace, unsettled = changes.workspace, LineSet(changes.unsettled)
+    moved = {number: _moved(finding, changes) for number, finding in findings.items()}
+    lost = [number for number in findings if not moved[number]]
+    anchored = dict(zip(lost, anchor([Sighting.of(findings[number]) for number in lost], workspace), strict=True))
+
+    def carry(number: int, then: Finding) -> Earlier:
+        now = moved[number]
+        sighting = Sighting.of(now).model_copy(update={"anchored": True}) if now else anchored[number]
+        guard = then.guard and _place(then.guard, changes)
+        path, doubt = then.locations[0].path, ""
+        if not now and _is_left_out(path, changes):
+            doubt = "" if then.life is Life.FIXED else OUT_OF_SCOPE
+        elif then.guard and (not guard or unsettled.count(_lines(guard))):
+            doubt = "The code that stopped it has changed."
+        elif then.life is not Life.FIXED:
+            doubt = _doubt(then, now, unsettled) if now else _GONE
+        placed = now or _at_its_function(then, changes)
+        finding = (placed or then).model_copy(update={"guard": guard, "fix": None, "replacements": []})
+        # One that nobody has checked goes to a verifier, who can also reject it.
+        adopted = bool(now and settings.verify and then.verdict is Verdict.UNVERIFIED and not then.life_reason)
+        recheck = bool(doubt and settings.verify and then.origin) and doubt != OUT_OF_SCOPE and not adopted
+        facts = {"placed": bool(placed), "doubt": doubt, "recheck": recheck, "adopted": adopted}
+        return Earlier.model_validate({"number": number, "finding": finding, "sighting": sighting} | facts)
+
+    return [carry(number, finding) for number, finding in findings.items()]
+
+
+def _is_left_out(path: str, changes: Changes) -> bool:
+    snapshot = changes.workspace.snapshot
+    return path in snapshot.readable or snapshot.why_ignored(path) is not None
+
+
+def _doubt(then: Finding, now: Finding, unsettled: LineSet) -> str:
+    if then.life is Life.UNKNOWN:
+        return "An earlier audit could not tell whether it is still there."
+    if changes := Sighting.of(then).changes(Sighting.of(now)):
+        return " ".join(changes)
+    reports = (now, *now.duplicates)
+    if len(now.locations) < len(then.locations) or any(unsettled.count(_lines(r.locations[0])) for r in reports):
+        return "Code that it depends on has changed."
+    return ""
+
+
+def _moved(finding: Finding, changes: Changes) -> Finding | None:
+    """With the places and the duplicates that are still there. None unless the lines that it quotes are in scope."""
+    first, *related = (_place(location, changes) for location in finding.locations)
+    if not first or first.path not in changes.workspace.scope:
+        return None
+    duplicates = [now for other in finding.duplicates if other.locations and (now := _moved(other, changes))]
+    return finding.model_copy(
+        update={
+            "locations": [first, *filter(None, related)],
+            "known": finding.known and _place(finding.known, changes),
+            "fingerprint": changes.workspace.fingerprints.of(_lines(first)),
+            "duplicates": [other.model_copy(update={"origin": None, "guard": None}) for other in duplicates],
+        }
+    )
+
+
+def _at_its_function(finding: Finding, changes: Changes) -> Finding | None:
+    """A flaw can outlast a rewrite of its lines, so it stays in force at the head of their function."""
+    at, workspace = finding.locations[0], changes.workspace
+    for function in workspace.index.functions(at.path) if at.path in workspace.scope else ():
+        head = Lines(at.path, function.line, function.line)
+        if function.qualified == at.function and (place := _quoted(head, changes)):
+            prints = workspace.fingerprints.of(head)
+            return finding.model_copy(
+                update={"locations": [place], "known": None, "duplicates": [], "fingerprint": prints}
+            )
+    return None
+
+
+def _place(then: Location, changes: Changes) -> Location | None:
+    """Its quote is always taken anew from the source, whatever the earlier report says."""
+    workspace, pieces = changes.workspace, changes.unchanged(_lines(then))
+    if pieces and (pieces[0].path, pieces[-1].end - pieces[0].start) == (pieces[-1].path, _lines(then).size - 1):
+        return _quoted(Lines(pieces[0].path, pieces[0].start, pieces[-1].end), changes)
+    for home in _homes(then, changes):
+        with suppress(ToolError):
+            found = locate(workspace, *home, then.quote or "")
+            if not then.function or found.function == then.function:
+                return found
+    return None
+
+
+def _homes(then: Location, changes: Changes) -> Iterator[Lines]:
+    """Where edited code may have taken a quote: near its old lines, elsewhere in its file, or with its function."""
+    workspace = changes.workspace
+    source = workspace.snapshot.get(then.path)
+    named = [each for each in workspace.index.find(then.function or "") if each.qualified == then.function]
+    if source:
+        yield _lines(then)
+        yield from (Lines(each.path, each.start_line, each.end_line) for each in named if each.path == then.path)
+        yield Lines(then.path, 1, source.line_count)
+    if len(named) == 1:
+        yield Lines(named[0].path, named[0].start_line, named[0].end_line)
+
+
+def _quoted(lines: Lines, changes: Changes) -> Location | None:
+    text = changes.workspace.snapshot.sources[lines.path].lines[lines.start - 1 : lines.end]
+    with suppress(ToolError):
+        return locate(changes.workspace, *lines, "\n".join(text))
+    return None
+
+
+def _lines(location: Location) -> Lines:
+    return Lines(location.path, location.start_line, location.end_line)
