@@ -25,8 +25,7 @@ class Configurable(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         given, _, _ = self.make_parser(ctx).parse_args(list(args))
         if "help" not in given and (file := _settings_file(given)):
-            root = ctx.find_root()
-            defaults = _read(file, root.command.get_command(root, "audit").params)
+            defaults = _read(file, ctx.find_root())
             overruled = {name for rivals in _RIVALS if rivals & given.keys() for name in rivals}
             ctx.default_map = {name: value for name, value in defaults.items() if name not in overruled}
         return super().parse_args(ctx, args)
@@ -47,7 +46,7 @@ def _settings_file(given: Mapping[str, Any]) -> Path | None:
     return own
 
 
-def _read(file: Path, parameters: list[Any]) -> dict[str, object]:
+def _read(file: Path, context: Any) -> dict[str, object]:
     from ..codebase.repository import read_user_file
 
     try:
@@ -56,7 +55,7 @@ def _read(file: Path, parameters: list[Any]) -> dict[str, object]:
         raise SetupError(f"The settings file {file} is not valid TOML: {error}.") from None
     options = {
         max(option.opts, key=len).removeprefix("--"): option
-        for option in parameters
+        for option in context.command.get_command(context, "audit").params
         if isinstance(option, TyperOption) and option.name not in _NOT_SETTINGS
     }
     defaults = {}
@@ -65,13 +64,13 @@ def _read(file: Path, parameters: list[Any]) -> dict[str, object]:
             hint = "".join(f" Did you mean {nearest}?" for nearest in get_close_matches(key.lower(), options, n=1))
             raise SetupError(f"The settings file {file} has the unknown key {key!r}.{hint} Keys: {', '.join(options)}.")
         try:
-            defaults[str(option.name)] = _value(option, value, file.parent)
+            defaults[str(option.name)] = _value(option, value, file.parent, context)
         except ValueError as error:
             raise SetupError(f"In the settings file {file}, {key} is wrong: {error}") from None
     return defaults
 
 
-def _value(option: Any, value: object, folder: Path) -> object:
+def _value(option: TyperOption, value: object, folder: Path, context: Any) -> object:
     """Checked as the flag's own argument would be. A path starts from the file's folder, wherever the command runs."""
     if option.is_flag:
         if not isinstance(value, bool):
@@ -81,11 +80,11 @@ def _value(option: Any, value: object, folder: Path) -> object:
     if not all(type(each) in (str, int, float) for each in values):
         raise ValueError(f"it takes {'a list of strings' if option.multiple else 'one string or number'}.")
     texts = list(map(str, values))
-    if option.type.name == "path" and (option.name, texts) != ("since", ["last"]):
-        texts = [str(folder / Path(text).expanduser()) for text in texts]
     try:
-        for text in texts:
-            option.type.convert(text, option, None)
+        parsed = option.process_value(context, texts if option.multiple else texts[0])
     except BadParameter as error:
         raise ValueError(error.message) from None
+    is_path = any(isinstance(each, Path) for each in (parsed if option.multiple else [parsed]))
+    if is_path and (option.name, texts) != ("since", ["last"]):
+        texts = [str(folder / Path(text).expanduser()) for text in texts]
     return texts if option.multiple else texts[0]

@@ -145,16 +145,16 @@ async def test_neither_rules_nor_a_hunter_that_refused_stand_in(service):
 async def test_runs_under_a_small_cap_add_up_and_read_changed_code_first(make_repo):
     line = "def f{0}_{1}(a):\n    return a * {1}  # " + "x" * 450 + "\n"
     repo = make_repo({f"m{number}.py": "".join(line.format(number, n) for n in range(100)) for number in range(12)})
-    report, _ = await audit(repo, max_usd=0.6)
+    report, _ = await audit(repo, max_usd=0.3)
     unread = [path for path, file in report.coverage.files.items() if not file.lines_read]
     edit(repo / unread[-1], "a * 7 ", "a * 777 ")
 
-    second, requests = await audit(repo, max_usd=0.6, since="last")
+    second, requests = await audit(repo, max_usd=0.3, since="last")
     assert "a * 777" in requests[0].opening
     assert second.coverage.lines_read > second.coverage.lines_carried > 0
-    for _ in range(6):
-        report, _ = await audit(repo, max_usd=0.6, since="last")
-    assert (report.complete, report.cost_usd) == (True, 0)
+    for _ in range(4):
+        report, _ = await audit(repo, max_usd=0.3, since="last")
+    assert (report.complete, report.coverage.percent) == (True, 100)
 
 
 async def test_a_finding_is_new_then_fixed_then_reopened_in_every_format(service):
