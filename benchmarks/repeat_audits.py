@@ -23,9 +23,9 @@ from laneaudit import Report, plan_audit, run_audit_sync
 from laneaudit.codebase.leads import read_sarif
 from laneaudit.codebase.passages import passages_of
 from laneaudit.codebase.workspace import open_workspace
-from laneaudit.orchestrator.backends.since import carry, report_to_carry
 from laneaudit.orchestrator.config.request import parse_request
 from laneaudit.orchestrator.coverage.manifest import ScopeManifest
+from laneaudit.orchestrator.source.since import carry, report_to_carry
 from laneaudit.testing import FakeAPI, ScriptedModel, answers, calls, reports
 
 RETURN = re.compile(r"^File (\S+\.py),.*\n(?:\d+\t.*\n)*?(\d+)\t(\s+return \w.*)$", re.MULTILINE)

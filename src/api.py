@@ -14,8 +14,6 @@ from .codebase.secrets import Redactor
 from .common.errors import SetupError
 from .lanes.spec import Ending, Lane
 from .orchestrator import audit
-from .orchestrator.backends.recheck import recheck_request
-from .orchestrator.backends.source import prepare
 from .orchestrator.backends.temporal import needs_the_extra
 from .orchestrator.config.dependencies import dependencies_from
 from .orchestrator.config.options import (
@@ -35,6 +33,7 @@ from .orchestrator.plan import forecast
 from .orchestrator.results.publish import write_report
 from .orchestrator.results.report import build_report
 from .orchestrator.runs import read_report, rows_in
+from .orchestrator.source import prepare, recheck_request
 from .orchestrator.stages.stage import Summary
 from .reports.plan import Plan
 from .reports.report import Report, Turn

@@ -18,7 +18,6 @@ from ..tools.fixing import check_toolchains
 from .backends.agent.backend import AgentBackend
 from .backends.backend import Backend, new_cap
 from .backends.local import LocalBackend
-from .backends.source import SourceChangedError
 from .backends.temporal import needs_the_extra
 from .config.dependencies import Dependencies
 from .config.follow_up import follow_up_settings
@@ -32,6 +31,7 @@ from .journal.folder import choose_folder, clear, existing_folder, locked
 from .results.publish import publish
 from .results.report import build_report
 from .results.selection import named_findings, unfixed_findings
+from .source import SourceChangedError
 from .telemetry import EventEmitter, Telemetry, TraceFile, current_traceparent, within_trace
 
 

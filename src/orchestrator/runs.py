@@ -78,7 +78,7 @@ def earlier_report(run: Path) -> Report:
         report = build_report(replay(rows_in(run)))
     else:
         report = read_report(run / "report.json" if run.is_dir() else run)
-    if report.coverage.passages is None:
+    if report.passages is None:
         raise SetupError(
             f"{run} is from laneaudit 0.1.0, which did not record the code that it read. Audit once without it, "
             "and name that run from then on."

@@ -119,9 +119,6 @@ class Coverage(Record):
     """Offline, the files in scope that no rule saw. They count as unread."""
     dropped_leads: dict[str, list[str]] = Field(default_factory=dict)
     """Other analyzers' results that no lane was given, each as its rule and place, by reason."""
-    readings: list[Reading] = Field(default_factory=list)
-    passages: Passages | None = None
-    """With `readings`, what a later audit needs to tell which still hold. None in a report of release 0.1.0."""
 
 
 class OpenQuestion(Record):
@@ -178,6 +175,9 @@ class Report(Spending):
     coverage: Coverage
     lanes: dict[str, LaneReport] = Field(default_factory=dict)
     stages: dict[Role, Spending] = Field(default_factory=dict)
+    readings: list[Reading] = Field(default_factory=list)
+    passages: Passages | None = None
+    """With `readings`, what a later audit needs to tell which still hold. None in a report of release 0.1.0."""
     folder: Path | None = Field(default=None, exclude=True)
     """The run folder. It is left out of the JSON, which is often shared."""
 

@@ -5,8 +5,8 @@ from functools import partial
 from laneaudit import Lane
 from laneaudit.codebase.workspace import open_workspace
 from laneaudit.common.lines import Lines
-from laneaudit.orchestrator.backends.source import prepare
 from laneaudit.orchestrator.config.request import parse_request
+from laneaudit.orchestrator.source import prepare
 from laneaudit.testing import FakeAPI, ScriptedModel
 from laneaudit.tools.toolbelt import opening
 

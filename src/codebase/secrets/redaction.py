@@ -23,7 +23,23 @@ _NO_PASSWORD = re.compile(r"(?i)(\w+[_ -])?(pass(w(or)?d)?|secret|key)\d?|true|f
 _LITERAL = re.compile(
     rb"""(["'`])((?:\\.|(?!\1).){1,500}+)\1(\s*(?::|=>|\] *=))?|^[\w. -]+[:=] *([^\s"'`(]+)$""", re.MULTILINE
 )
-_NOT_PROSE = frozenset({"id", "path", "function", "cwe", "coverage", "model", "name", "revision", "repository", "diff"})
+_NOT_PROSE = frozenset(
+    {
+        "id",
+        "path",
+        "function",
+        "cwe",
+        "coverage",
+        "model",
+        "name",
+        "revision",
+        "repository",
+        "diff",
+        "since",
+        "readings",
+        "passages",
+    }
+)
 
 
 def _is_about_a_credential(cwe: str | None, title: str) -> bool:

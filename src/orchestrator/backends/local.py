@@ -15,11 +15,11 @@ from ..config.validation import check_lanes
 from ..gateway.connection import connect_while
 from ..journal import Journal, RunState, SQLiteStore, Store
 from ..journal.entries import INTERRUPTED, Resumed, Started
+from ..source import prepare, reopen_workspace, revised_workspace, unchanged_snapshot
 from ..stages import advance
 from ..telemetry import Telemetry
 from .backend import new_cap
 from .runner import LaneRunner
-from .source import prepare, reopen_workspace, revised_workspace, unchanged_snapshot
 
 
 class LocalBackend:

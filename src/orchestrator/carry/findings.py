@@ -10,7 +10,7 @@ from ...tools.evidence import locate
 from ..baseline import Sighting, anchor
 from ..config.settings import Settings
 from .carried import Earlier
-from .source import Changes
+from .changes import Changes
 
 OUT_OF_SCOPE = "It is outside this audit's scope."
 _GONE = "The lines that it quoted are gone."

@@ -11,7 +11,7 @@ from ...lanes.spec import Assignment, Lane, Role
 from ...lanes.tiers import AGENT, TIERS, is_as_strong
 from ...reports.report import Reading
 from ..config.settings import Settings
-from .source import Changes
+from .changes import Changes
 
 
 def method_of(settings: Settings, lane: Lane | None = None) -> Reading:

@@ -104,7 +104,6 @@ class ScopeManifest(Record):
             lines_read=lines_read,
             lines_carried=by_commit.total(),
             carried=[CarriedLines(commit=commit, lines=size) for commit, size in by_commit.most_common() if size],
-            passages=self.passages,
             functions=functions,
             functions_read=functions - sum(len(file.unread_functions) for file in files.values()),
             files=files,

@@ -11,7 +11,7 @@ import pytest
 from laneaudit import Ending
 from laneaudit.lanes.entries import Ended
 from laneaudit.orchestrator.backends.runner import LaneRunner
-from laneaudit.orchestrator.backends.source import prepare
+from laneaudit.orchestrator.source import prepare
 from laneaudit.orchestrator.backends.temporal.database import Database
 from laneaudit.orchestrator.backends.temporal.storage import PostgresStore
 from laneaudit.orchestrator.config.request import parse_request

@@ -10,9 +10,9 @@ from ...config.request import AuditRequest
 from ...config.settings import Settings
 from ...journal import Journal, RunState, SQLiteStore, Store
 from ...journal.entries import Resumed, Started
+from ...source import prepare, reopen_workspace, revised_workspace
 from ...stages import advance
 from ...telemetry import Telemetry
-from ..source import prepare, reopen_workspace, revised_workspace
 
 
 class AgentBackend:

@@ -7,7 +7,7 @@ import anyio
 
 from ....codebase.workspace import Workspace
 from ...journal import RunState
-from ..source import reopen_workspace
+from ...source import reopen_workspace
 
 
 class WatchedSource:

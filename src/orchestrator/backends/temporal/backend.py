@@ -20,9 +20,9 @@ from ...config.request import AuditRequest
 from ...config.settings import Servers, Settings
 from ...journal import Journal, RunState, SQLiteStore, Store
 from ...journal.entries import Halted, RemoteRun, Resumed, Started
+from ...source import prepare
 from ...telemetry import Telemetry, TraceFile, logger
 from ..backend import new_cap
-from ..source import prepare
 from .client import ANSWER_WITHIN_S, connect_temporal, gist
 from .database import Database
 from .storage import Mirrored, PostgresStore, get_spans, put_blob

@@ -36,9 +36,9 @@ def report_to_carry(request: AuditRequest) -> Report | None:
 def carry(
     earlier: Report, request: AuditRequest, workspace: Workspace, manifest: ScopeManifest, revision: Revision | None
 ) -> Carried:
-    settings, changes = request.settings, Changes(earlier.coverage.passages or {}, manifest, workspace)
+    settings, changes = request.settings, Changes(earlier.passages or {}, manifest, workspace)
     require_same_repository(earlier, revision, changes)
-    readings = carry_readings(_good_enough(earlier.coverage.readings, request), changes)
+    readings = carry_readings(_good_enough(earlier.readings, request), changes)
     known = (*earlier.findings, *earlier.suppressed, *earlier.rejected, *earlier.absent)
     apart = (report for finding in known for report in _to_verify_apart(finding, settings) if report.locations)
     numbered = dict(enumerate((_as_carried(finding, settings) for finding in apart), 1))
