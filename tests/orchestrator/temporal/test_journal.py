@@ -11,7 +11,6 @@ import pytest
 from laneaudit import Ending
 from laneaudit.lanes.entries import Ended
 from laneaudit.orchestrator.backends.runner import LaneRunner
-from laneaudit.orchestrator.source import prepare
 from laneaudit.orchestrator.backends.temporal.database import Database
 from laneaudit.orchestrator.backends.temporal.storage import PostgresStore
 from laneaudit.orchestrator.config.request import parse_request
@@ -20,6 +19,7 @@ from laneaudit.orchestrator.journal import Journal, Row, SQLiteStore
 from laneaudit.orchestrator.journal.entries import Held, Lost, Released
 from laneaudit.orchestrator.journal.recorder import SupersededError
 from laneaudit.orchestrator.results.report import build_report
+from laneaudit.orchestrator.source import prepare
 from laneaudit.orchestrator.stages import advance
 from laneaudit.orchestrator.telemetry import Telemetry, current_traceparent
 from laneaudit.testing import FakeAPI, ScriptedModel, calls, forever
