@@ -1,1 +1,1 @@
-"""What laneaudit costs in dollars and time, beside its peers. `python -m benchmarks --help` says how to run it."""
+"""The measures behind docs/performance.md. `python -m benchmarks --help` says how to run them."""

@@ -3,13 +3,11 @@
 import tempfile
 from contextlib import closing
 from pathlib import Path
-from unittest.mock import patch
 
 from laneaudit import AuditStarted, Budget, Lane, LaneEnded, run_audit, tool
 from laneaudit.common.run_files import JOURNAL_FILE
 from laneaudit.lanes.entries import Replied
 from laneaudit.lanes.models.pricing import usd
-from laneaudit.orchestrator.gateway import ledger
 from laneaudit.orchestrator.journal import SQLiteStore, entry_of
 from laneaudit.orchestrator.journal.entries import Held, Released
 
@@ -18,7 +16,7 @@ from ..harness.job import Effort, Job
 NO_CAP_USD = 100_000
 
 
-async def work(job: Job, effort: Effort, *, open_share: float = ledger.OPEN_SHARE) -> None:
+async def work(job: Job, effort: Effort) -> None:
     def on_event(event: object) -> None:
         if isinstance(event, AuditStarted):
             effort.lanes.start()
@@ -26,7 +24,7 @@ async def work(job: Job, effort: Effort, *, open_share: float = ledger.OPEN_SHAR
             effort.lanes.stop()
 
     budget = Budget(max_turns=job.max_turns, max_tool_calls=100 * job.max_turns)
-    with tempfile.TemporaryDirectory() as folder, patch.object(ledger, "OPEN_SHARE", open_share):
+    with tempfile.TemporaryDirectory() as folder:
         out = Path(folder, "run")
         await run_audit(
             job.repo or _one_line(Path(folder, "repo")),

@@ -1,15 +1,8 @@
-"""What a measure gives: a table, verdicts on its targets, and perhaps a panel of the chart."""
+"""What a measure gives: a table, and perhaps a panel of the chart."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from pydantic import BaseModel
-
-
-class Verdict(BaseModel):
-    measure: str
-    target: str
-    measured: str
-    met: bool
 
 
 class Panel(BaseModel):
@@ -21,15 +14,16 @@ class Panel(BaseModel):
 
 class Result(BaseModel):
     table: str
-    verdicts: list[Verdict] = []
     panel: Panel | None = None
-
-
-def verdict(measure: str, target: str, measured: str, met: bool) -> Verdict:
-    return Verdict(measure=measure, target=target, measured=measured, met=met)
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, words: int = 1) -> str:
     """Markdown. The first `words` columns hold text, and the others figures."""
     rule = ["---"] * words + ["--:"] * (len(headings) - words)
     return "\n".join(f"| {' | '.join(map(str, row))} |" for row in (headings, rule, *rows))
+
+
+def uphold(promises: Mapping[str, object], where: str) -> None:
+    """A broken promise is a fault to mend, and no figure to publish."""
+    if broken := [promise for promise, kept in promises.items() if not kept]:
+        raise RuntimeError(f"{where}, it is not true that {', or that '.join(broken)}.")

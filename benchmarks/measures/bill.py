@@ -9,24 +9,25 @@ from laneaudit.testing.api.bill import RATES
 from laneaudit.testing.tokens import BYTES_PER_TOKEN, prefixes_of
 
 from ..contenders import AS_THEY_COME, OURS, TUNED
+from ..harness.inputs import Inputs
 from ..harness.paging import page_turn, paging_job, paging_script
-from ..harness.result import Panel, Result, table, verdict
+from ..harness.result import Panel, Result, table
 from ..harness.trial import Trial, attempt
 
 LATENCY_S = 0.02
 WRITE_FACTOR = 1.25
 
 
-def measure(repositories, quick: bool) -> Result:
+def measure(inputs: Inputs, quick: bool) -> Result:
     lanes, turns = (2, 3) if quick else (8, 30)
     job = paging_job(lanes, head_start_s=0 if quick else 0.5)
-    bills, excess, rows = {}, {}, []
+    bills, rows = {}, []
 
     def add(label, contender, job, script, faults=None):
         api = FakeAPI(script, latency_s=LATENCY_S, faults=faults)
         trial = attempt(contender, job, api, turns=turns, keep_prompts=True)
-        bills[label], excess[label] = trial.bill_usd, trial.bill_usd / least_bill(trial, script.requests) - 1
-        rows.append([label, f"{trial.cache_hit_rate:.1%}", f"${trial.bill_usd:.3f}", f"{excess[label]:.1%}"])
+        bills[label], excess = trial.bill_usd, trial.bill_usd / least_bill(trial, script.requests) - 1
+        rows.append([label, f"{trial.cache_hit_rate:.1%}", f"${trial.bill_usd:.3f}", f"{excess:.1%}"])
 
     add(OURS.label, OURS, job, paging_script(turns))
     rejections = RandomFaults(0.1, kinds=[Fault.RATE_LIMITED, Fault.OVERLOADED])
@@ -40,14 +41,8 @@ def measure(repositories, quick: bool) -> Result:
     for peer in (*TUNED, *AS_THEY_COME):
         add(peer.label, peer, job, paging_script(turns))
 
-    saving = min(bills[peer.label] for peer in AS_THEY_COME) / bills[OURS.label]
-    name, ours = f"Bill, {lanes} lanes of {turns} turns", excess[OURS.label]
     return Result(
         table=table(["", "Prompt read from cache", "Bill", "Over perfect caching"], rows),
-        verdicts=[
-            verdict(name, "within 3% of perfect caching", f"{ours:.1%} over", ours <= 0.03),
-            verdict(name, "5x under the peers' defaults", f"{saving:.1f}x", saving >= 5),
-        ],
         panel=Panel(
             title=f"Simulated bill, {lanes} lanes of {turns} turns",
             bars={each.label: bills[each.label] for each in (OURS, *TUNED, *AS_THEY_COME)},

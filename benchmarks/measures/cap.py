@@ -3,14 +3,15 @@
 from laneaudit.testing import FakeAPI, ScriptedModel, forever
 
 from ..contenders import OURS, TUNED_PYDANTIC_AI, TUNED_RUNNER
+from ..harness.inputs import Inputs
 from ..harness.paging import page_turn, paging_job
-from ..harness.result import Panel, Result, table, verdict
+from ..harness.result import Panel, Result, table
 from ..harness.trial import attempt
 
 CONTENDERS = OURS, TUNED_RUNNER, TUNED_PYDANTIC_AI
 
 
-def measure(repositories, quick: bool) -> Result:
+def measure(inputs: Inputs, quick: bool) -> Result:
     lanes = 4 if quick else 32
     cases = [(0.1, False)] if quick else [(0.25, False), (2, False), (2, True)]
     bills = {contender.label: [] for contender in CONTENDERS}
@@ -19,7 +20,6 @@ def measure(repositories, quick: bool) -> Result:
             api = FakeAPI(ScriptedModel(forever(page_turn())), latency_s=0.05, full_length=full_length)
             bills[contender.label].append(attempt(contender, paging_job(lanes, max_usd=cap), api).bill_usd)
     caps = [cap for cap, _ in cases]
-    over = max(0, *(bill - cap for bill, cap in zip(bills[OURS.label], caps, strict=True)))
     return Result(
         table=table(
             ["Billed", *(f"Cap of ${cap:.2f}{', longest replies' * full_length}" for cap, full_length in cases)],
@@ -28,7 +28,6 @@ def measure(repositories, quick: bool) -> Result:
                 for label, row in bills.items()
             ),
         ),
-        verdicts=[verdict(f"A cap shared by {lanes} lanes", "no overshoot", f"${over:.2f}", not over)],
         panel=Panel(
             title=f"Simulated bill under a ${caps[0]:.2f} cap, {lanes} lanes",
             bars={label: row[0] for label, row in bills.items()},

@@ -15,15 +15,16 @@ from ..contenders import (
     TUNED_PYDANTIC_AI,
     TUNED_RUNNER,
 )
+from ..harness.inputs import Inputs
 from ..harness.paging import paging_job, paging_script
-from ..harness.result import Panel, Result, table, verdict
+from ..harness.result import Panel, Result, table
 from ..harness.trial import attempt
 
 PEERS = RUNNER, TUNED_RUNNER, STREAMING_RUNNER, TUNED_PYDANTIC_AI, TUNED_LANGGRAPH
 ALL_IN = "laneaudit, with its set-up and reports"
 
 
-def measure(repositories, quick: bool) -> Result:
+def measure(inputs: Inputs, quick: bool) -> Result:
     turns, runs_by_lanes = (2, {2: 1}) if quick else (20, {1: 5, 16: 3, 128: 1})
     contenders = OURS, EMBEDDED, BARE, *PEERS
     milliseconds = {label: {} for label in (OURS.label, ALL_IN, *(each.label for each in contenders))}
@@ -44,21 +45,12 @@ def measure(repositories, quick: bool) -> Result:
             if contender is OURS:
                 note(ALL_IN, lanes, effort.whole)
 
-    def against(factor, what, *peers):
-        ratios = [min(milliseconds[peer.label][n] for peer in peers) / ms for n, ms in milliseconds[OURS.label].items()]
-        name = f"CPU a turn, at {', '.join(map(str, runs_by_lanes))} lanes"
-        return verdict(name, f"{factor}x under {what}", ", ".join(f"{x:.1f}x" for x in ratios), min(ratios) >= factor)
-
     charted = median(runs_by_lanes)
     return Result(
         table=table(
             ["Milliseconds a turn", *(f"{lanes} lane{'s' * (lanes > 1)}" for lanes in runs_by_lanes)],
             ([label, *(f"{ms:.2f}" for ms in row.values())] for label, row in milliseconds.items()),
         ),
-        verdicts=[
-            against(2, "the tuned runner", TUNED_RUNNER),
-            against(5, "pydantic-ai and LangGraph", TUNED_PYDANTIC_AI, TUNED_LANGGRAPH),
-        ],
         panel=Panel(
             title=f"Client CPU a turn, {charted} lanes",
             bars={each.label: milliseconds[each.label][charted] for each in (OURS, *PEERS)},

@@ -3,12 +3,13 @@
 from laneaudit.testing import FakeAPI
 
 from ..contenders import EMBEDDED, OURS, TUNED_RUNNER
+from ..harness.inputs import Inputs
 from ..harness.paging import paging_job, paging_script
-from ..harness.result import Result, table, verdict
+from ..harness.result import Result, table
 from ..harness.trial import attempt, start_afresh
 
 
-def measure(repositories, quick: bool) -> Result:
+def measure(inputs: Inputs, quick: bool) -> Result:
     lanes, turns, reply_s = (20, 2, 0.05) if quick else (1_000, 10, 5)
     trials = {}
     for contender in (OURS, EMBEDDED, TUNED_RUNNER):
@@ -28,11 +29,6 @@ def measure(repositories, quick: bool) -> Result:
         ]
         for label, trial in trials.items()
     ]
-    name, peak_mb = f"{lanes:,} lanes of {turns} turns, {reply_s} s a reply", trials[OURS.label].effort.peak_mb
     return Result(
         table=table(["", "Lanes' wall time", "Over the ideal", "With set-up and reports", "Peak memory", "Bill"], rows),
-        verdicts=[
-            verdict(name, "within 15% of the ideal time", f"{excess[OURS.label]:.1%} over", excess[OURS.label] <= 0.15),
-            verdict(name, "under 500 MB", f"{peak_mb:.0f} MB", peak_mb < 500),
-        ],
     )

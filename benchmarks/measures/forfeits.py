@@ -6,8 +6,9 @@ from pathlib import Path
 from laneaudit import Lane, run_audit_sync, tool
 from laneaudit.testing import FakeAPI, Fault, RandomFaults
 
+from ..harness.inputs import Inputs
 from ..harness.paging import focuses, paging_script, read_page
-from ..harness.result import Result, table, verdict
+from ..harness.result import Result, table
 
 MAX_USD = 10
 
@@ -17,22 +18,21 @@ def cut_at(turn: int):
     return lambda prompt: Fault.CUT_STREAM if (prompt.turn, prompt.attempt) == (turn, 1) else None
 
 
-def measure(repositories, quick: bool) -> Result:
+def measure(inputs: Inputs, quick: bool) -> Result:
     lanes, turns = (2, 4) if quick else (16, 15)
     scenes = {
         "One request in ten is overloaded half-way": RandomFaults(0.1, kinds=[Fault.OVERLOADED_IN_STREAM]),
         "Every lane's stream is cut, midway through the audit": cut_at(turns // 2),
         "Every lane's first stream is cut": cut_at(0),
     }
-    rows, shares = [], []
+    rows = []
     for name, faults in scenes.items():
         report, failed = _audit(lanes, turns, faults)
-        shares.append(report.unconfirmed_usd / MAX_USD)
+        share = report.unconfirmed_usd / MAX_USD
         billed = sum(request.cost_usd for request in failed)
-        rows.append([name, str(len(failed)), f"${billed:.2f}", f"${report.unconfirmed_usd:.2f}", f"{shares[-1]:.0%}"])
+        rows.append([name, str(len(failed)), f"${billed:.2f}", f"${report.unconfirmed_usd:.2f}", f"{share:.0%}"])
     return Result(
         table=table(["Failure", "Requests", "Billed", "Forfeited", "Of the cap"], rows),
-        verdicts=[verdict("Cap forfeited to 10% overloads", "under 10%", f"{shares[0]:.0%}", shares[0] < 0.1)],
     )
 
 

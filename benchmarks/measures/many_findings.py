@@ -11,7 +11,8 @@ from laneaudit import Lane, run_audit
 from laneaudit.testing import Prompt, ScriptedModel, reports, together
 from laneaudit.testing.steps import resolve
 
-from ..harness.result import Result, table, verdict
+from ..harness.inputs import Inputs
+from ..harness.result import Result, table
 
 FINDINGS_A_LANE = 5
 USAGE = {"input_tokens": 100, "cache_read_input_tokens": 10_000, "output_tokens": 100}
@@ -59,23 +60,17 @@ async def trial(count: int, folder: Path) -> tuple[float, float]:
     return time.process_time() - began, stall
 
 
-def measure(repositories, quick: bool) -> Result:
+def measure(inputs: Inputs, quick: bool) -> Result:
     results = {}
     # The first run pays for imports, and is dropped.
     for count in (1, 4, 12) if quick else (1, 100, 300, 900):
         with tempfile.TemporaryDirectory() as folder:
             results[count] = anyio.run(trial, count, Path(folder))
     del results[1]
-    (few, (least, _)), *_, (many, (most, _)) = results.items()
-    growth, stall = (most / many) / (least / few), max(stall for _, stall in results.values())
     rows = (
         [count, f"{cpu:.1f} s", f"{cpu / count * 1000:.0f} ms", f"{held * 1000:.0f} ms"]
         for count, (cpu, held) in results.items()
     )
     return Result(
         table=table(["Lanes", "CPU", "A lane", "Longest stall"], rows, words=0),
-        verdicts=[
-            verdict(f"CPU a lane, {many} lanes over {few}", "linear: at most 1.25", f"{growth:.2f}", growth <= 1.25),
-            verdict("The longest stall of the event loop", "100 ms", f"{stall * 1000:.0f} ms", stall <= 0.1),
-        ],
     )

@@ -6,13 +6,13 @@ from typing import NamedTuple
 from laneaudit.testing import FakeAPI, RateLimits
 
 from ..contenders import OURS, TUNED_RUNNER
+from ..harness.inputs import Inputs
 from ..harness.paging import paging_job, paging_script
-from ..harness.result import Result, table, verdict
+from ..harness.result import Result, table
 from ..harness.trial import Trial, attempt
 
 LATENCY_S = 0.2
 BURST_S = 1
-STARVED_ROUNDS = 2
 LIMITS = {
     "Requests": RateLimits(requests=2_400, burst_s=BURST_S),
     "Input tokens": RateLimits(input_tokens=4_500_000, burst_s=BURST_S),
@@ -28,9 +28,9 @@ class Traffic(NamedTuple):
     """A round is the time in which every lane would get one turn, were they served evenly."""
 
 
-def measure(repositories, quick: bool) -> Result:
+def measure(inputs: Inputs, quick: bool) -> Result:
     lanes, turns = (4, 2) if quick else (32, 12)
-    rows, ours = [], []
+    rows = []
     for name, limits in list(LIMITS.items())[-1 if quick else 0 :]:
         for contender in (OURS, TUNED_RUNNER) if name == "All three" else (OURS,):
             api = FakeAPI(paging_script(turns), latency_s=LATENCY_S, limits=limits)
@@ -44,16 +44,8 @@ def measure(repositories, quick: bool) -> Result:
                     f"{seen.longest_wait_rounds:.1f} rounds",
                 ]
             )
-            ours += [seen] * (contender is OURS)
-    used, rejected, waits = zip(*ours, strict=True)
-    name = "Under rate limits, at worst"
     return Result(
         table=table(["Limit on", "", "Allowance used", "Answered 429", "Longest wait of a lane"], rows, words=2),
-        verdicts=[
-            verdict(name, "90% of the allowance used", f"{min(used):.0%}", min(used) >= 0.9),
-            verdict(name, "under 2% answered 429", f"{max(rejected):.1%}", max(rejected) < 0.02),
-            verdict(name, "no lane waits two rounds", f"{max(waits):.1f} rounds", max(waits) < STARVED_ROUNDS),
-        ],
     )
 
 

@@ -3,7 +3,7 @@
 from laneaudit.testing import FakeAPI, Fault, ScriptedModel, calls, together
 
 from ..harness.commands import Timing, empty_cache, time_command
-from ..harness.repositories import Repositories, Repository, lines_of
+from ..harness.inputs import DJANGO, HOME_ASSISTANT, TRAITFORGE, Inputs, Repository, lines_of
 from ..harness.result import Result, table
 from .startup import INCOMPLETE
 
@@ -11,8 +11,8 @@ FORMATS = "text", "json", "markdown", "sarif"
 LOOK_AROUND = together(calls("list_leads"), calls("search_code", pattern="(?i)password|owner"))
 
 
-def measure(repositories: Repositories, quick: bool) -> Result:
-    chosen = [repositories.contest, repositories.usual, repositories.large][: 1 if quick else 3]
+def measure(inputs: Inputs, quick: bool) -> Result:
+    chosen = [inputs.find(each) for each in (TRAITFORGE, DJANGO, HOME_ASSISTANT)[: 1 if quick else 3]]
     columns = [timings(repository, FORMATS[: 1 if quick else None]) for repository in chosen]
     return Result(
         table=table(

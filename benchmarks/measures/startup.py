@@ -5,24 +5,20 @@ from statistics import median
 from laneaudit.testing import FakeAPI, Fault
 
 from ..harness.commands import empty_cache, time_command
-from ..harness.repositories import Repositories, Repository, lines_of
-from ..harness.result import Result, table, verdict
+from ..harness.inputs import MITMPROXY, Inputs, Repository, lines_of
+from ..harness.result import Result, table
 
 INCOMPLETE = 3
 
 
-def measure(repositories: Repositories, quick: bool) -> Result:
-    repository, runs = repositories.medium, 1 if quick else 3
+def measure(inputs: Inputs, quick: bool) -> Result:
+    repository, runs = inputs.find(MITMPROXY), 1 if quick else 3
     help_s = median(time_command("--help").wall_s for _ in range(3 * runs))
     cold_s, warm_s = map(median, zip(*(cold_and_warm(repository) for _ in range(runs)), strict=True))
     first = f"First request on {repository.label}, {lines_of(repository.snapshot()):,} lines"
     rows = {"`laneaudit --help`": help_s, f"{first}, parse cache empty": cold_s, f"{first}, parse cache full": warm_s}
     return Result(
         table=table(["", "Wall time"], ([label, f"{seconds:.2f} s"] for label, seconds in rows.items())),
-        verdicts=[
-            verdict("`laneaudit --help`", "under 0.2 s", f"{help_s:.2f} s", help_s < 0.2),
-            verdict(first, "under 2 s", f"{cold_s:.2f} s", cold_s < 2),
-        ],
     )
 
 

@@ -3,6 +3,7 @@
 from laneaudit.testing import FakeAPI, ScriptedModel, calls, says, together
 
 from ..contenders import OURS, STREAMING_RUNNER, TUNED_RUNNER
+from ..harness.inputs import Inputs
 from ..harness.job import Job
 from ..harness.paging import focuses
 from ..harness.result import Result, table
@@ -22,7 +23,7 @@ def long_replies(turns: int, events: int) -> ScriptedModel:
     return ScriptedModel(*[together(says(half), calls("keep", text=half))] * turns)
 
 
-def measure(repositories, quick: bool) -> Result:
+def measure(inputs: Inputs, quick: bool) -> Result:
     lanes, turns, runs, sizes = (1, 1, 1, [200]) if quick else (2, 4, 2, [200, 2_000])
 
     def milliseconds(contender, events):

@@ -1,4 +1,4 @@
-"""Writes an oracle for call_graph.py from what javac, gcc or rustc resolves. It compiles the code, and runs none of it.
+"""Writes an oracle for `call_graph` from what javac, gcc or rustc resolves. It compiles the code, and runs none of it.
 
     python benchmarks/oracles/compilers.py java|c|rust ROOT [COMPILER ARGUMENT]... > oracle.json
 

@@ -15,6 +15,7 @@ from laneaudit import run_audit_sync, start_agent_audit
 
 from . import arms, judging, scores
 from .cases import Work
+from .realvuln import evaluate
 
 Folder = Annotated[Work, typer.Argument(metavar="WORK", parser=lambda path: Work(Path(path)))]
 Cases = Annotated[list[str] | None, typer.Option("--case", help="Only this case. Repeatable.")]
@@ -81,6 +82,15 @@ def judge(work: Folder, comparison: str, arm: list[str], model: str | None = Non
 def score(work: Folder, comparison: str) -> None:
     """Print the result of a comparison that has been judged."""
     print(scores.tables(work, scores.scores(work, comparison)))
+
+
+@app.command()
+def realvuln(work: Folder, labels: Path, model: str = "offline", max_usd: float | None = None) -> None:
+    """Score laneaudit, with no judge, on each LABELS/NAME.json and the checkout LABELS/NAME. The cap is for each."""
+    cases = [(file, file.with_suffix("")) for file in sorted(labels.glob("*.json"))]
+    if not cases or not all(checkout.is_dir() for _, checkout in cases):
+        raise typer.BadParameter(f"{labels} must hold a NAME.json for each app, and its checkout NAME.")
+    print(evaluate(cases, work.folder / "realvuln", model=model, max_usd=max_usd))
 
 
 def _ask(*arguments: object) -> str:

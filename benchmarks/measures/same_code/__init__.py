@@ -11,9 +11,9 @@ from laneaudit.testing import FakeAPI, ScriptedModel
 from laneaudit.tools.toolbelt import opening
 
 from ...contenders import OURS, TUNED_RUNNER
+from ...harness.inputs import MITMPROXY, SENTIMENT, TRAITFORGE, Inputs, Repository, lines_of
 from ...harness.job import Job
-from ...harness.repositories import Repositories, Repository, lines_of
-from ...harness.result import Panel, Result, table, verdict
+from ...harness.result import Panel, Result, table
 from ...harness.trial import Trial, attempt
 from .itinerary import itineraries
 from .plain_tools import Files
@@ -23,10 +23,10 @@ PEER = "Peer"
 LATENCY_S = 0.02
 
 
-def measure(repositories: Repositories, quick: bool) -> Result:
-    cases = [(repositories.contest, True), (repositories.larger_contest, True), (repositories.medium, False)]
-    rows, verdicts, bars = [], [], {}
-    for repository, contest in cases[quick:]:
+def measure(inputs: Inputs, quick: bool) -> Result:
+    cases = [(inputs.find(each), each is not MITMPROXY) for each in (TRAITFORGE, SENTIMENT, MITMPROXY)[quick:]]
+    rows, bars = [], {}
+    for repository, contest in cases:
         label = f"{repository.label}, {lines_of(repository.snapshot()):,} lines"
         trials = compare(repository, contest, quick)
         ratios = {reader: trial.bill_usd / trials[OURS.label].bill_usd for reader, trial in trials.items()}
@@ -41,13 +41,10 @@ def measure(repositories: Repositories, quick: bool) -> Result:
             ]
             for reader, trial in trials.items()
         ]
-        name = f"Bill for the same code: {repository.label}"
-        verdicts.append(verdict(name, "2x under a caching peer", f"{ratios[PEER]:.1f}x", ratios[PEER] >= 2))
         bars[f"laneaudit, {repository.label}"] = trials[OURS.label].bill_usd
         bars[f"Caching peer, {repository.label}"] = trials[PEER].bill_usd
     return Result(
         table=table(["Code", "Reader", "Turns", "Uncached tokens", "Bill", "Times ours"], rows, words=2),
-        verdicts=verdicts,
         panel=Panel(title="Simulated bill for 8 focuses to see the same code", bars=bars, unit="${:.2f}"),
     )
 

@@ -1,4 +1,4 @@
-"""The evidence that two claims are one flaw. docs/merging.md says how the constants were chosen."""
+"""The evidence that two claims are one flaw. docs/performance.md says how the constants were chosen."""
 
 import math
 from collections.abc import Sequence

@@ -1,17 +1,12 @@
 """Kill the command at seeded points in every stage, resume it, and compare the result with an unbroken run.
 
-python benchmarks/crashes.py [--points 200] [--seed 0]
-
 The audit is a deep, planned one of examples/shop, with a scripted model behind the fake API. A quarter as many points
 go to each of three more cases: SIGTERM, Ctrl-C, and lanes that never stop under a tight cap and the dearest billing.
-Exits 1 if a promise is broken.
 """
 
-import argparse
 import multiprocessing
 import os
 import random
-import statistics
 import sys
 import tempfile
 import threading
@@ -24,49 +19,16 @@ from signal import SIGINT, SIGKILL, SIGTERM, Signals
 
 from laneaudit import Report, SetupError, load_report
 from laneaudit.cli import main as command
-from laneaudit.testing import FakeAPI, ScriptedModel, answers, calls, forever, reports, together, verdicts
 
-SHOP = Path(__file__).resolve().parent.parent / "examples/shop"
+from ..harness.inputs import EXAMPLE, Inputs
+from ..harness.result import Result, table, uphold
+from ..harness.shop import endless_api, finishing_api
+
 LATENCY_S = 0.01
 
 # Forked from a process that has done the imports, so that a kill falls in the audit and not among them.
 PROCESSES = multiprocessing.get_context("forkserver")
-PROCESSES.set_forkserver_preload(["__main__", "laneaudit.api", "laneaudit.lanes.models.claude", "genai_prices.data"])
-
-PLACES = [
-    (file.relative_to(SHOP).as_posix(), number)
-    for file in sorted([*SHOP.rglob("*.py"), *SHOP.rglob("*.sol")])
-    for number, line in enumerate(file.read_text().splitlines(), 1)
-    if line.strip().startswith("return ")
-]
-WORDS = ["query", "owner", "token", "refund", "path", "signature", "balance", "session"]
-
-
-def flaw(number):
-    """Each lane has flaws of its own, close enough to those of others to give the merge and its judge work."""
-
-    def step(prompt):
-        dice = random.Random(f"{prompt.lane} {number}")
-        path, line = dice.choice(PLACES[::2])
-        first, second, third = dice.sample(WORDS, 3)
-        return reports(path, line, title=f"Unchecked {first} and {second}", description=f"The {third} is trusted.")
-
-    return step
-
-
-def judge(prompt):
-    return answers(same=[number for number, (a, b) in prompt.pairs.items() if a["at"][0] == b["at"][0]])
-
-
-def finishing_model():
-    exploring = together(calls("search_code", pattern="execute"), calls("write_notes", text="Queries are checked."))
-    scripts = {
-        "plan": [exploring, answers(lanes=[{"name": "gift cards", "focus": "Follow the money.", "paths": []}])],
-        "variants*": [exploring],
-        "verify": [exploring, lambda prompt: verdicts("undecided" if "catalog.py" in prompt.brief else "confirmed")],
-        "merge": [judge],
-    }
-    return ScriptedModel(exploring, flaw(1), flaw(2), lanes=scripts)
+PROCESSES.set_forkserver_preload([__name__, "laneaudit.api", "laneaudit.lanes.models.claude", "genai_prices.data"])
 
 
 @dataclass(frozen=True)
@@ -80,14 +42,11 @@ class Scenario:
         return 3 if self.endless else 0
 
     def api(self):
-        if self.endless:
-            model = ScriptedModel(flaw(1), forever(calls("search_code", pattern="return")))
-            return FakeAPI(model, latency_s=LATENCY_S, bytes_per_token=1, cache_ttl_s=0, full_length=True)
-        return FakeAPI(finishing_model(), latency_s=LATENCY_S)
+        return (endless_api if self.endless else finishing_api)(LATENCY_S)
 
     def audit(self, folder, name="run"):
         memory = folder / "memory.md"
-        return "audit", SHOP, "--tier", "deep", "--max-usd", self.max_usd, "--memory", memory, "--out", folder / name
+        return "audit", EXAMPLE, "--tier", "deep", "--max-usd", self.max_usd, "--memory", memory, "--out", folder / name
 
 
 @dataclass
@@ -100,18 +59,30 @@ class Unbroken:
 
 @dataclass
 class Trial:
-    stage: str
     exit_s: float
-    broken: list[str]
     bought_again: int
-    unconfirmed_usd: float
     before_the_journal: bool
 
 
+def measure(inputs: Inputs, quick: bool) -> Result:
+    cases = {
+        "SIGKILL": (Scenario(50), 200),
+        "SIGTERM": (Scenario(50, SIGTERM), 50),
+        "First Ctrl-C": (Scenario(50, SIGINT), 50),
+        "SIGKILL, with lanes that never stop": (Scenario(6, endless=True), 50),
+    }
+    dice, rows = random.Random(0), []
+    for name, (scenario, points) in ({"SIGKILL": (Scenario(5), 1)} if quick else cases).items():
+        with tempfile.TemporaryDirectory() as scratch:
+            trials = try_points(scenario, points, dice, scratch, only="hunt" if quick else None)
+        early = sum(trial.before_the_journal for trial in trials)
+        again, slowest_s = max(trial.bought_again for trial in trials), max(trial.exit_s for trial in trials)
+        rows.append([name, points, again, f"{slowest_s:.2f} s", early])
+    headings = ["Signal", "Points, all sound", "Requests bought again, most", "Slowest exit", "Before the journal"]
+    return Result(table=table(headings, rows))
+
+
 def run_command(environment, arguments, log):
-    for name in list(os.environ):
-        if name.upper().startswith(("ANTHROPIC_", "OTEL_")) or name.upper().endswith("_PROXY"):
-            del os.environ[name]
     os.environ.update(environment)
     with log.open("a") as sys.stdout:
         sys.stderr = sys.stdout
@@ -190,64 +161,24 @@ def try_point(scenario, stage, unbroken, folder, dice):
         "the findings are the same": scenario.endless or findings(report) == findings(unbroken.report),
         "the memory is the same": scenario.endless or (folder / "memory.md").read_text() == "Done.\n",
     }
-    broken = [promise for promise, kept in promises.items() if not kept]
-    return Trial(stage, exit_s, broken, len(repeated), report.unconfirmed_usd, before_the_journal=not killed)
+    uphold(promises, f"After {scenario.signal.name} at the stage {stage}")
+    return Trial(exit_s, len(repeated), before_the_journal=not killed)
 
 
 def findings(report):
     return [finding.model_dump() for finding in (*report.findings, *report.rejected)]
 
 
-def try_points(scenario, points, dice, scratch):
+def try_points(scenario, points, dice, scratch, only):
     def folder():
         return Path(tempfile.mkdtemp(dir=scratch))
 
-    run_unbroken(scenario, folder())  # fills the parser's cache, so that the next run's times are typical
+    if not only:
+        run_unbroken(scenario, folder())  # fills the parser's cache, so that the next run's times are typical
     unbroken = run_unbroken(scenario, folder())
-    stages = ["start", *dict.fromkeys(each.role for each in unbroken.requests), "report"]
+    stages = [only] if only else ["start", *dict.fromkeys(each.role for each in unbroken.requests), "report"]
     trials = []
     while len(trials) < points:
         if trial := try_point(scenario, stages[len(trials) % len(stages)], unbroken, folder(), dice):
             trials.append(trial)
-    print_trials(scenario, unbroken, trials)
-    return all(not trial.broken for trial in trials)
-
-
-def print_trials(scenario, unbroken, trials):
-    report = unbroken.report
-    print(f"\n## {scenario.signal.name}, cap ${scenario.max_usd:g}{', lanes that never stop' * scenario.endless}\n")
-    print(
-        f"Unbroken: {len(report.lanes)} lanes, {len(unbroken.requests)} requests, {len(report.findings)} findings, "
-        f"${report.cost_usd:.2f} (simulated). Slowest exit: {max(trial.exit_s for trial in trials):.2f} s.\n"
-    )
-    print("| Aimed at | Kills | Promises kept | Requests bought again, mean (most) | Unconfirmed, mean (most) |")
-    print("|---|---|---|---|---|")
-    for stage in dict.fromkeys(trial.stage for trial in trials):
-        ours = [trial for trial in trials if trial.stage == stage]
-        again, lost = [trial.bought_again for trial in ours], [trial.unconfirmed_usd for trial in ours]
-        print(
-            f"| {stage} | {len(ours)} | {sum(not trial.broken for trial in ours)} "
-            f"| {statistics.mean(again):.1f} ({max(again)}) | ${statistics.mean(lost):.2f} (${max(lost):.2f}) |"
-        )
-    if early := sum(trial.before_the_journal for trial in trials):
-        print(f"\n{early} kills came before the journal's first entry. Those audits were started anew.")
-    for number, trial in enumerate(trials):
-        for promise in trial.broken:
-            print(f"BROKEN at point {number} ({trial.stage}): {promise}")
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--points", type=int, default=200)
-    parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
-    dice = random.Random(options.seed)
-    others = [Scenario(50, SIGTERM), Scenario(50, SIGINT), Scenario(6, endless=True)]
-    with tempfile.TemporaryDirectory() as scratch:
-        kept = [try_points(Scenario(max_usd=50), options.points, dice, scratch)]
-        kept += [try_points(scenario, max(1, options.points // 4), dice, scratch) for scenario in others]
-    sys.exit(not all(kept))
-
-
-if __name__ == "__main__":
-    main()
+    return trials

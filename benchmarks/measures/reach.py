@@ -1,8 +1,6 @@
 """How early the plan reads published flaws, and whether the index has a path to them from an entry point.
 
-    python benchmarks/reach.py LABELS RELEASES
-
-Each LABELS/NAME.json describes the release that is unpacked in RELEASES/NAME, with paths relative to it:
+`reach/NAME.json` describes the release that is unpacked in `reach/NAME`, with paths relative to it:
 
     findings  [{id, places: [{path, start_line, end_line}]}]
 
@@ -11,18 +9,42 @@ lines. It has a path if resolved calls lead from an entry point to any of its pl
 browser runs are counted for that. None of the releases' code is run.
 """
 
-import argparse
 import json
 import re
-from pathlib import Path
-from statistics import median
 
 import anyio
 
 from laneaudit import build_index, plan_audit, take_snapshot
 from laneaudit.tools.toolbelt.lookup import is_product
 
+from ..harness.inputs import Inputs
+from ..harness.result import Result, table
+
 BROWSER = re.compile(r"\.([jt]sx|vue|svelte)$|(^|/)(static|assets|public)/")
+SHARES = {"Read in the first tenth of the plan's lines": 0.1, "In the first quarter": 0.25, "In the first half": 0.5}
+TOY = {
+    "reach/sums/app.py": "def total(x): return eval(x)\n@app.route('/')\ndef home(): return total(request.data)\n",
+    "reach/sums.json": {"findings": [{"places": [{"path": "app.py", "start_line": 1, "end_line": 1}]}]},
+}
+
+
+def measure(inputs: Inputs, quick: bool) -> Result:
+    if quick:
+        inputs.write(TOY)
+    shares, paths = [], []
+    for file, root in inputs.labelled("reach"):
+        order = anyio.run(plan_audit, root).reading_order
+        index = build_index(snapshot := take_snapshot(root))
+        for flaw in json.loads(file.read_bytes())["findings"]:
+            shares.append(share_before(flaw["places"][0], order))
+            paths.append(path_to(flaw["places"], snapshot, index))
+    rows = {name: [share <= limit for share in shares] for name, limit in SHARES.items()} | {
+        "Server-side, with a resolved path from an entry point": [path == "resolved" for path in paths if path],
+        "With a resolved or a possible path": [path != "none" for path in paths if path],
+    }
+    return Result(
+        table=table(["Measure", "Flaws"], ([name, f"{sum(its)} of {len(its)}"] for name, its in rows.items()))
+    )
 
 
 def share_before(place, order):
@@ -48,28 +70,3 @@ def path_to(places, snapshot, index):
     if not functions:
         return ""
     return "resolved" if any(chain.is_resolved for chain in chains) else "possible" if chains else "none"
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("labels", type=Path)
-    parser.add_argument("releases", type=Path)
-    arguments = parser.parse_args()
-    shares, paths = [], []
-    for file in sorted(arguments.labels.glob("*.json")) or parser.error(f"{arguments.labels} holds no NAME.json"):
-        root = arguments.releases / file.stem
-        order = anyio.run(plan_audit, root).reading_order
-        index = build_index(snapshot := take_snapshot(root))
-        for flaw in json.loads(file.read_bytes())["findings"]:
-            shares.append(share_before(flaw["places"][0], order))
-            paths.append(path_to(flaw["places"], snapshot, index))
-            print(f"{file.stem:26} {shares[-1]:4.0%} {paths[-1]:9} {flaw['places'][0]['path']}", flush=True)
-    print(f"\n{len(shares)} flaws, at a median of {median(shares):.0%} of the lines")
-    for limit in 0.1, 0.25, 0.5:
-        print(f"in the first {limit:.0%}: {sum(share <= limit for share in shares)}")
-    print(f"of {sum(map(bool, paths))} server-side, {paths.count('resolved')} have a resolved path", end="")
-    print(f" and {paths.count('possible')} more a possible one")
-
-
-if __name__ == "__main__":
-    main()

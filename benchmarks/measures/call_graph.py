@@ -1,8 +1,6 @@
 """Precision and recall of the call graph against a compiler's or a tracer's.
 
-    python benchmarks/call_graph.py ORACLE ROOT [ORACLE ROOT]...
-
-An oracle is JSON, gzipped or not, with paths relative to its ROOT:
+`call_graph/NAME.json` is the oracle of the checkout `call_graph/NAME`, with paths relative to it:
 
     defs        [{file, name, line, end_line, optional first_line}]
     edges       [{caller_file, caller_name, caller_line, callee_file, callee_name, callee_line, kind}]
@@ -11,14 +9,34 @@ An oracle is JSON, gzipped or not, with paths relative to its ROOT:
 Distinct pairs of functions are counted, and only plain calls: no constructors, modifiers or operators.
 """
 
-import argparse
-import gzip
 import json
 from collections import defaultdict
-from pathlib import Path
 
 from laneaudit.codebase.index import build_index
 from laneaudit.codebase.repository import take_snapshot
+
+from ..harness.inputs import Inputs
+from ..harness.result import Result, table
+
+ENDS = {"caller_file": "app.py", "caller_name": "a", "caller_line": 1, "callee_file": "app.py", "callee_name": "b"}
+TOY = {
+    "call_graph/calls/app.py": "def a(): b()\ndef b(): pass\n",
+    "call_graph/calls.json": {
+        "defs": [{"file": "app.py", "name": name, "line": n, "end_line": n} for n, name in enumerate("ab", 1)],
+        "edges": [ENDS | {"callee_line": 2, "kind": "call"}],
+        "unresolved": [],
+    },
+}
+
+
+def measure(inputs: Inputs, quick: bool) -> Result:
+    if quick:
+        inputs.write(TOY)
+    rows = []
+    for oracle, root in inputs.labelled("call_graph"):
+        calls, *rates = compare(json.loads(oracle.read_bytes()), build_index(take_snapshot(root)))
+        rows.append([root.name, f"{calls:,}", *(f"{rate:.3f}" for rate in rates)])
+    return Result(table=table(["Package and oracle", "Calls", "Precision", "Recall", "Recall with `possible`"], rows))
 
 
 def pairs_in(oracle, edges):
@@ -36,7 +54,7 @@ def pairs_in(oracle, edges):
     return {(caller, callee) for caller, callee in ends if caller and callee}
 
 
-def measure(oracle, index):
+def compare(oracle, index):
     calls, others = set(), set()
     for edge in oracle["edges"]:
         pair = tuple((edge[f"{end}_file"], edge[f"{end}_name"], edge[f"{end}_line"]) for end in ("caller", "callee"))
@@ -47,18 +65,3 @@ def measure(oracle, index):
     right = len(resolved & calls)
     reached = len(pairs_in(oracle, index.edges) & calls)
     return len(calls), right / max(1, right + len(wrong)), right / len(calls), reached / len(calls)
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("paths", nargs="+", type=Path, metavar="ORACLE ROOT")
-    paths = parser.parse_args().paths
-    print(f"{'oracle':45} {'calls':>6} {'precision':>9} {'recall':>7} {'with possible':>14}")
-    for file, root in zip(paths[::2], paths[1::2], strict=True):
-        oracle = json.loads(gzip.decompress(file.read_bytes()) if file.suffix == ".gz" else file.read_bytes())
-        calls, precision, recall, reached = measure(oracle, build_index(take_snapshot(root)))
-        print(f"{file.name:45} {calls:6} {precision:9.3f} {recall:7.3f} {reached:14.3f}")
-
-
-if __name__ == "__main__":
-    main()

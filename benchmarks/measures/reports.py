@@ -1,6 +1,5 @@
 """Time each report format on scripted audits of generated code, at three sizes."""
 
-import argparse
 import io
 import tempfile
 import time
@@ -14,6 +13,9 @@ from laneaudit import Lane, Report, load_turns, run_audit_sync
 from laneaudit.reports.formats import render, write_reports
 from laneaudit.reports.terminal.trace import print_trace
 from laneaudit.testing import ScriptedModel, calls, reports, together
+
+from ..harness.inputs import Inputs
+from ..harness.result import Result, table
 
 FINDINGS_PER_LANE = 10
 READING_TURNS = 46
@@ -61,7 +63,7 @@ def cpu_ms(work: Callable[[], object]) -> str:
     return f"{(time.process_time() - began) * 1000:,.0f} ms"
 
 
-def measure(lane_count: int) -> list[str]:
+def row(lane_count: int) -> list[str]:
     with tempfile.TemporaryDirectory() as name:
         report = audit(Path(name), lane_count)
         folder = Path(name) / "run"
@@ -77,14 +79,6 @@ def measure(lane_count: int) -> list[str]:
         ]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="only the smallest size")
-    sizes = [2] if parser.parse_args().quick else [2, 20, 200]
+def measure(inputs: Inputs, quick: bool) -> Result:
     headings = ["Findings", "Spans", "Text", "JSON", "Markdown", "SARIF", "All four files", "Trace tree", "HTML size"]
-    for row in (headings, ["--:"] * len(headings), *map(measure, sizes)):
-        print(f"| {' | '.join(row)} |")
-
-
-if __name__ == "__main__":
-    main()
+    return Result(table=table(headings, map(row, [1] if quick else [2, 20, 200]), words=0))
