@@ -9,7 +9,8 @@ demo: .venv/.installed
 	$(BIN)/laneaudit audit examples/shop --offline
 
 test: .venv/.dev
-	$(BIN)/pytest --numprocesses auto --dist worksteal
+	$(BIN)/pytest --numprocesses auto --dist worksteal $(ARGS)
+	@$(if $(ARGS),,echo "Skipped tests need a program or a key. To see which: make test ARGS=-rs")
 
 lint: .venv/.dev
 	$(BIN)/ruff check
@@ -24,12 +25,14 @@ quick-bench: .venv/.installed
 	.venv/bench/bin/python -m benchmarks --quick
 
 .venv/.installed: pyproject.toml constraints.txt
-	test -x $(BIN)/pip || $(or $(PYTHON),$(error laneaudit needs Python 3.11 or newer: name one with PYTHON=...)) -m venv .venv
-	$(INSTALL) --constraint constraints.txt --editable .
+	@echo "Installing laneaudit into .venv. This is done once, and can take a minute or two."
+	@test -x $(BIN)/pip || $(or $(PYTHON),$(error laneaudit needs Python 3.11 or newer: name one with PYTHON=...)) -m venv .venv
+	@$(INSTALL) --constraint constraints.txt --editable .
 	@touch $@
 
 # pip learnt --group in 25.1.
 .venv/.dev: .venv/.installed
-	$(INSTALL) 'pip>=25.1'
-	$(INSTALL) --constraint constraints.txt --editable '.[mcp,temporal]' --group dev
+	@echo "Installing the tools for tests and lint into .venv."
+	@$(INSTALL) 'pip>=25.1'
+	@$(INSTALL) --constraint constraints.txt --editable '.[mcp,temporal]' --group dev
 	@touch $@

@@ -19,6 +19,8 @@ class AuditStarted:
     max_usd: float | None
     """None in agent mode."""
     warnings: tuple[str, ...]
+    offline: bool = False
+    """Rules stand in for a model, so nothing will be spent."""
 
 
 @dataclass(frozen=True, slots=True)

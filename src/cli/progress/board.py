@@ -45,7 +45,7 @@ class Board:
     ended: list[Row] = field(default_factory=list)
     findings: int = 0
     usd: float = 0
-    max_usd: float = 0
+    max_usd: float | None = None
     lines: int = 0
     lines_read: int = 0
     noun: str = "raw finding"
@@ -53,7 +53,7 @@ class Board:
 
     def update(self, event: Event) -> None:
         if isinstance(event, AuditStarted):
-            self.usd, self.max_usd = event.cost_usd, event.max_usd or 0
+            self.usd, self.max_usd = event.cost_usd, None if event.offline else event.max_usd
             self.lines, self.lines_read = event.lines, event.lines_read
             self.noun = "new finding" if event.cost_usd or event.lines_read else self.noun
             return
@@ -83,7 +83,8 @@ class Board:
     @property
     def totals(self) -> str:
         read = 100 * self.lines_read // self.lines if self.lines else 0
+        money = "" if self.max_usd is None else f", {dollars(self.usd)} of {dollars(self.max_usd)}"
         return (
             f"{len(self.ended):,} of {count(len(self.rows), 'lane')} ended, {read}% read, "
-            f"{count(self.findings, self.noun)}, {dollars(self.usd)} of {dollars(self.max_usd)}"
+            f"{count(self.findings, self.noun)}{money}"
         )

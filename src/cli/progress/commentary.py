@@ -24,7 +24,8 @@ class Commentary:
             case AuditStarted():
                 scope = f"{count(event.lines, 'line')} in {count(event.files, 'file')}"
                 cap = "" if event.max_usd is None else f", for at most {dollars(event.max_usd)}"
-                log.info("Auditing %s%s. Run folder: %s", scope, cap, event.folder)
+                terms = " with rules alone, at no cost" if event.offline else cap
+                log.info("Auditing %s%s. Run folder: %s", scope, terms, event.folder)
             case LaneEnded():
                 row, place = self._board.rows[event.lane], f"{len(self._board.ended)}/{len(self._board.rows)}"
                 reason = f" ({one_line(event.reason)})" if event.reason else ""

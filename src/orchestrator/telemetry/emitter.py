@@ -49,6 +49,7 @@ class EventEmitter:
                 cost_usd=usd(state.balances.charged),
                 max_usd=None if state.settings.agent else state.settings.max_usd,
                 warnings=tuple(state.manifest.warnings),
+                offline=state.settings.offline,
             )
         )
         for lane in state.lanes.values():
