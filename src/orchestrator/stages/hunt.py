@@ -15,6 +15,7 @@ from .map import ProposedLane, threat_map, with_map
 from .stage import HuntSummary, Stage
 
 MAX_NARROW_LANES = 8
+MAX_NARROW_PATHS = 30
 
 
 def _due(state: RunState, workspace: Workspace) -> list[Assignment]:
@@ -59,7 +60,7 @@ def _widened(first: Assignment, others: list[Assignment]) -> Assignment:
 def _narrow_lanes(state: RunState, workspace: Workspace) -> Iterator[Assignment]:
     """The planner has read untrusted code, so it chooses a lane's words and files and nothing else."""
     for name, proposed in _proposals(state).items():
-        paths = proposed.paths if workspace.snapshot.select(proposed.paths) else []
+        paths = [glob for glob in proposed.paths[:MAX_NARROW_PATHS] if workspace.snapshot.select([glob])]
         yield given_lane(Lane(name=name, focus=proposed.focus.strip()[:5_000], paths=paths), workspace, state.settings)
 
 
