@@ -118,7 +118,11 @@ async def test_a_sandbox_that_cannot_be_set_up_is_an_error(project, open_folder)
     [
         ("echo begun; sleep 60", {"timeout_s": 0.7}, "Stopped at the time limit of 0.7 s"),
         ("yes", {}, "Stopped at the output limit"),
-        ("head -c 100M /dev/zero | tail -c 100M", {"memory_mb": 32}, "memory exhausted"),
+        (
+            "head -c 100M /dev/zero | tail -c 100M",
+            {"memory_mb": 32},
+            "memory",
+        ),  # Either the allocation fails, or the watch stops it
         (
             "for n in 1 2 3 4; do (head -c 16M /dev/zero; sleep 60) | tail -c 16M & done; wait",
             {"memory_mb": 48},

@@ -14,6 +14,7 @@ from ..journal import RunState
 from ..plan import affordable
 from .briefing import as_data, fresh_names, origins, room_for_hunters
 from .map import with_map
+from .outcome import merged_findings
 from .stage import HuntSummary, Stage
 
 ROUND = "round"
@@ -29,7 +30,8 @@ def _due(state: RunState, workspace: Workspace) -> list[Assignment]:
     if not settings.planned or not state.findings:
         return []
     most = (MOST_FOR_AGENTS if settings.agent else MOST_ROUNDS)[settings.tier]
-    found = merge_findings(state.findings[origin] for origin in sorted(state.findings))
+    # By wording too: a wrong merge can only end the rounds early.
+    found = merge_findings(merged_findings(state))
     due, names = [], fresh_names(state, ROUND)
     for source, hunters in _parts(state).items():
         rounds = [lane for lane in hunters if lane.assignment.name.startswith(f"{ROUND}-")]

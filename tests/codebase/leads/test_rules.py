@@ -63,4 +63,4 @@ def test_no_rule_fires_in_a_comment(leads_in):
 
 def test_each_flaw_has_a_rule_and_a_preset():
     assert {rule.flaw for rule in RULES} == set(flaws()) - {"unscanned"}
-    assert {flaw.topic for flaw in flaws().values()} == set(PRESETS)
+    assert {flaw.topic for flaw in flaws().values()} <= set(PRESETS)

@@ -116,7 +116,7 @@ async def test_a_process_that_is_behind_does_not_finish_an_audit_with_findings_t
         await advance(ahead.journal, ahead.workspace)
         await ahead.run_lane("lane-0")
 
-        assert "verify-1" in await advance(behind.journal, behind.workspace)
+        assert await advance(behind.journal, behind.workspace) == ["judge-1"]
         assert not behind.state.finished
 
 

@@ -79,9 +79,9 @@ class AgentLane:
         if not more and len(source) == 1 and len(first.text) + len(source[0].text) <= PAGE_CHARS:
             rest, shown = source[0].text, source[0].shown
         else:
-            rest, shown = f"Begin by reading your source: {_pages(read_source, 1, len(source))}.", []
+            rest, shown = f"Read your source before you start: {_pages(read_source, 1, len(source))}.", []
         if more:
-            rest = f"[Your brief goes on: {_pages(read_brief, 2, len(more) + 1)}.]\n{rest}"
+            rest = f"[Cut here. First read the rest of your brief: {_pages(read_brief, 2, len(more) + 1)}.]\n{rest}"
         await self.record(ConversationStarted(self._name, self._config.prefix.digest, rest, first.text, shown))
         return f"{first.text}\n{rest}".rstrip()
 
@@ -161,7 +161,7 @@ class AgentLane:
 
     @cached_property
     def _brief(self) -> list[Sheet]:
-        tools = [read_source, *self._config.tools.values()]
+        tools = [*PAGING_TOOLS, *self._config.tools.values()]
         return paginate(brief(self._state, self._config, system_prompt(self._run.settings), tools, self._shell))
 
 

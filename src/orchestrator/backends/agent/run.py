@@ -106,7 +106,7 @@ class AgentRun:
                 return Claim(lane=name, role=self._state.lanes[name].assignment.role, text=text, done=False)
             case _:
                 status = self._status()
-                return Claim(lane=None, role=None, text=status.text, done=status.done)
+                return Claim(lane=None, role=None, text=f"No lane is due. {status.text}", done=status.done)
 
     async def call(self, lane: str, tool: str, arguments: Arguments | Sequence[Arguments] | None = None) -> Outcome:
         """Call one of the lane's tools. `report_finding` and `write_notes` also take a list, as one turn."""

@@ -33,7 +33,7 @@ function restore({ controls, open, focus, section, scroll }, part) {
   }
   const opened = new Set(open);
   for (const node of all("details")) node.open = opened.has(node.id);
-  part?.restore(section);
+  part?.restore?.(section);
   const holder = focus && byId(focus[0]);
   (holder && (all(focus[1], holder)[focus[2]] ?? holder))?.focus({ preventScroll: true });
   scrollTo(0, scroll);
