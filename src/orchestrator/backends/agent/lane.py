@@ -76,7 +76,9 @@ class AgentLane:
         await self._drop_unanswered_calls()
         await self._lane.check_limits()
         (first, *more), source = self._brief, self._source
-        if not more and len(source) == 1 and len(first.text) + len(source[0].text) <= PAGE_CHARS:
+        if self._state.assignment.files == []:
+            rest, shown = "", []
+        elif not more and len(source) == 1 and len(first.text) + len(source[0].text) <= PAGE_CHARS:
             rest, shown = source[0].text, source[0].shown
         else:
             rest, shown = f"Read your source before you start: {_pages(read_source, 1, len(source))}.", []
