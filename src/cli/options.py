@@ -89,7 +89,7 @@ def parse_price(text: str | None) -> "pricing.Price | None":
         ) from None
 
 
-def parse_arguments(text: str, kind: object = dict[str, object]) -> Any:
+def parse_arguments(text: str, kind: Any = dict[str, object]) -> Any:
     from pydantic import TypeAdapter, ValidationError
 
     from ..common.records import explain

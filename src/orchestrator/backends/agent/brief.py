@@ -48,7 +48,7 @@ def brief(lane: LaneState, config: LaneConfig, system: str, tools: Iterable[Tool
             "## Your tools",
             _RULES.format(turns=config.limits.turns),
             how,
-            f"Finishing the lane takes the place of your last reply. It is final, so see the results of your calls first. "
+            f"Finishing takes the place of your last reply. It is final, so see the results of your calls first. "
             f"Its answer is JSON of this schema: {schema}",
             "## Your task",
             briefing(lane),
