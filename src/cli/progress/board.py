@@ -81,6 +81,10 @@ class Board:
                 assert_never(event)
 
     @property
+    def is_paid(self) -> bool:
+        return self.max_usd is not None
+
+    @property
     def totals(self) -> str:
         read = 100 * self.lines_read // self.lines if self.lines else 0
         money = "" if self.max_usd is None else f", {dollars(self.usd)} of {dollars(self.max_usd)}"

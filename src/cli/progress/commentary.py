@@ -29,9 +29,10 @@ class Commentary:
             case LaneEnded():
                 row, place = self._board.rows[event.lane], f"{len(self._board.ended)}/{len(self._board.rows)}"
                 reason = f" ({one_line(event.reason)})" if event.reason else ""
-                figures = f"{count(row.turn, 'turn')}, {count(row.findings, self._board.noun)}, {dollars(row.usd)}"
+                figures = f"{count(row.turn, 'turn')}, {count(row.findings, self._board.noun)}"
+                figures += f", {dollars(row.usd)}" if self._board.is_paid else ""
                 log.info("[%s] %s: %s%s; %s", place, one_line(row.name), row.state, reason, figures)
-            case LaneWaiting() if self._due(event.reason):
+            case LaneWaiting() if self._board.is_paid and self._due(event.reason):
                 log.info("%s is waiting: %s", one_line(event.lane), one_line(self._board.rows[event.lane].activity))
             case TurnEnded() if self._due("totals"):
                 log.info("%s", self._board.totals)
