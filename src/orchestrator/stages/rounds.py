@@ -22,7 +22,7 @@ MOST_ROUNDS = {"quick": 0, "standard": 6, "deep": 12}
 """For one part. As a rule a round that adds nothing comes first, or the end of the money."""
 MOST_FOR_AGENTS = {"quick": 0, "standard": 2, "deep": 4}
 """Nothing else would bound what their host spends."""
-TOLD_CHARS = 40_000
+TOLD_CHARS, TITLES = 40_000, 80
 
 
 def _due(state: RunState, workspace: Workspace) -> list[Assignment]:
@@ -39,7 +39,7 @@ def _due(state: RunState, workspace: Workspace) -> list[Assignment]:
         if len(rounds) < most and (added := sum(_is_added_by(rounds[-1:], finding) for finding in here)):
             due.append((added, source, hunters, here))
     due.sort(key=lambda part: -part[0])
-    lanes = (with_map(_hunter(next(names), *part[1:]), state) for part in due[: room_for_hunters(state)])
+    lanes = (with_map(_hunter(next(names), *part[1:], found), state) for part in due[: room_for_hunters(state)])
     return affordable(state, lanes)
 
 
@@ -76,11 +76,15 @@ def _is_added_by(rounds: Sequence[LaneState], finding: Finding) -> bool:
     return is_theirs and finding.severity.rank <= Severity.MEDIUM.rank
 
 
-def _hunter(name: str, source: Sequence[Lines], hunters: Sequence[LaneState], found: Sequence[Finding]) -> Assignment:
+def _hunter(
+    name: str, source: Sequence[Lines], hunters: Sequence[LaneState], here: Sequence[Finding], found: Sequence[Finding]
+) -> Assignment:
+    listed = {finding.origin for finding in here}
     sections = {
-        "Reported": [as_data(finding, {"description"}, 240) for finding in found],
+        "Reported": [as_data(finding, {"description"}, 240) for finding in here],
         "Examined": [f"{lane.assignment.name}: {lane.summary[:700]}" for lane in hunters],
         "Open questions": [question[:500] for lane in hunters for question in lane.open_questions],
+        "Reported in other code": [finding.title for finding in found if finding.origin not in listed][:TITLES],
     }
     told = "\n\n".join("\n".join([f"{title}:", *rows]) for title, rows in sections.items() if rows)
     return Assignment(

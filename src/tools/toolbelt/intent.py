@@ -20,6 +20,7 @@ _STATES_INTENT = re.compile(
 _DOCUMENT = re.compile(r"\.(md|mdx|markdown|rst|adoc)$", re.IGNORECASE)
 _HEADING = re.compile(r"#{1,6} |={2,6} ")
 _UNDERLINE = re.compile(r"([=~^-])\1{2,}\s*")
+_BOILERPLATE = re.compile(r"licen[cs]e|contribut|report(ing)? (a )?(vulnerabilit|security)|sponsor", re.IGNORECASE)
 _CUE = re.compile(
     r"invariant|known (issue|risk|limit|bug)|\broles?\b|trust|threat|attack|assum|privileg|permission|accept\w* risk"
     r"|security (model|consid)|design (choice|decision)|\b(must|should) (never|always|not|only)|can never|only the"
@@ -67,7 +68,7 @@ def _sections(document: Source) -> Iterator[tuple[int, str, int, list[str]]]:
             remark(f"  {number}: {line}") for number, line in enumerate(lines[start:end], start + 1) if line.strip()
         ]
         rows = rows[: bisect_right(list(accumulate(map(len, rows))), SECTION_CHARS)]
-        if not rows:
+        if not rows or _BOILERPLATE.search(rows[0]):
             continue
         level = len(lines[start]) - len(lines[start].lstrip("#=")) or 1
         if not 0 < cued_level < level:

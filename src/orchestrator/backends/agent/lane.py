@@ -34,7 +34,7 @@ class Outcome(NamedTuple):
 
 @tool
 async def read_source(page: int) -> int:
-    """Read one page, from 1, of the source that your lane starts from. Read them all first. It costs no turn."""
+    """Read one page, from 1, of the source that your lane starts from, if your brief names any. It costs no turn."""
     return page
 
 
