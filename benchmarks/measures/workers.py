@@ -14,7 +14,7 @@ from pathlib import Path
 
 from laneaudit import Lane, run_audit_sync
 from laneaudit.testing import FakeAPI, ScriptedModel, calls
-from tests.orchestrator.temporal.servers import Postgres, Temporal, Worker, find_program, wait_until
+from laneaudit.testing.servers import Postgres, Temporal, Worker, find_program, wait_until
 
 from ..harness.inputs import EXAMPLE, Inputs, MissingError
 from ..harness.result import Result, table, uphold

@@ -7,8 +7,7 @@ import pytest
 
 from laneaudit import Lane, run_worker
 from laneaudit.testing import ScriptedModel, calls, reports
-
-from .servers import Postgres, Temporal, find_program
+from laneaudit.testing.servers import Postgres, Temporal, find_program
 
 
 def require(program, package):

@@ -13,8 +13,7 @@ from temporalio.client import Client
 
 from laneaudit import Lane, Policy, SetupError, TurnEnded, load_report, load_turns, resume_audit, run_audit, tool
 from laneaudit.testing import ScriptedModel, answers, calls, forever
-
-from .servers import PASSWORD
+from laneaudit.testing.servers import PASSWORD
 
 
 async def test_audits_that_share_a_worker_each_find_what_a_local_run_finds(service, servers, worker, hunter, found):

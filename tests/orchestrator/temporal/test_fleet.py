@@ -11,8 +11,7 @@ import pytest
 from laneaudit import run_audit_sync
 from laneaudit.cli import main
 from laneaudit.testing import FakeAPI, calls
-
-from .servers import PASSWORD, Worker, wait_until
+from laneaudit.testing.servers import PASSWORD, Worker, wait_until
 
 
 @pytest.fixture(scope="module")

@@ -24,8 +24,7 @@ from laneaudit.orchestrator.backends.temporal.database import Database
 from laneaudit.orchestrator.backends.temporal.storage import PostgresStore
 from laneaudit.orchestrator.journal import Row
 from laneaudit.testing import ScriptedModel
-
-from .servers import PASSWORD, reserve_port
+from laneaudit.testing.servers import PASSWORD, reserve_port
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""A real PostgreSQL, a real Temporal dev server and real workers, on loopback. The workers' benchmark uses them too."""
+"""A real PostgreSQL, Temporal dev server and workers, on loopback, for laneaudit's own tests and benchmarks."""
 
 import json
 import os
@@ -9,24 +9,29 @@ import subprocess
 import sys
 import tempfile
 import time
+from abc import ABC, abstractmethod
 from collections import Counter
-from contextlib import AbstractContextManager, ExitStack
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
 from pathlib import Path
+from typing import Any, Self, TypeVar
 
 import psycopg
 
 PASSWORD = "not-a-real-password"
 COMMAND = Path(sys.executable).with_name("laneaudit")
 
+T = TypeVar("T")
 
-def find_program(name):
+
+def find_program(name: str) -> str | None:
     """Debian keeps PostgreSQL's programs off the PATH."""
     return shutil.which(
         name, path=os.pathsep.join([*os.get_exec_path(), *map(str, Path("/usr/lib/postgresql").glob("*/bin"))])
     )
 
 
-def wait_until(condition, seconds=40):
+def wait_until(condition: Callable[[], T], seconds: float = 40) -> T:
     deadline = time.monotonic() + seconds
     while not (outcome := condition()):
         assert time.monotonic() < deadline, f"Waited {seconds} s in vain."
@@ -34,7 +39,7 @@ def wait_until(condition, seconds=40):
     return outcome
 
 
-def reserve_port():
+def reserve_port() -> socket.socket:
     """Refuses connections, and is given to no other program that asks for a free port. A server can still bind it."""
     reserved = socket.socket()
     reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
@@ -42,10 +47,18 @@ def reserve_port():
     return reserved
 
 
-class Server(AbstractContextManager):
+class Server(ABC):
     stop_signal = signal.SIGKILL
+    process: "subprocess.Popen[bytes] | None"
+    runs_as: dict[str, Any]
 
-    def __enter__(self):
+    @abstractmethod
+    def command(self) -> list[Any]: ...
+
+    @abstractmethod
+    def answers(self) -> bool: ...
+
+    def __enter__(self) -> Self:
         with ExitStack() as stack:
             self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
             self.port = stack.enter_context(reserve_port()).getsockname()[1]
@@ -56,19 +69,20 @@ class Server(AbstractContextManager):
             self._stack = stack.pop_all()
         return self
 
-    def __exit__(self, *_):
+    def __exit__(self, *_: object) -> None:
         self._stack.close()
 
-    def create(self):
+    def create(self) -> None:
         self.runs_as = {}
 
-    def start(self):
+    def start(self) -> None:
         with (self.folder / "log").open("a") as log:
-            self.process = subprocess.Popen(self.command(), stdout=log, stderr=log, cwd=self.folder, **self.runs_as)
-        wait_until(lambda: self.process.poll() is not None or self.answers())
-        assert self.process.poll() is None, (self.folder / "log").read_text()
+            process = subprocess.Popen(self.command(), stdout=log, stderr=log, cwd=self.folder, **self.runs_as)
+        self.process = process
+        wait_until(lambda: process.poll() is not None or self.answers())
+        assert process.poll() is None, (self.folder / "log").read_text()
 
-    def stop(self):
+    def stop(self) -> None:
         if self.process:
             self.process.send_signal(self.stop_signal)
             self.process.wait()
@@ -78,53 +92,53 @@ class Postgres(Server):
     stop_signal = signal.SIGINT
 
     @property
-    def url(self):
+    def url(self) -> str:
         return f"postgresql://auditor:{PASSWORD}@127.0.0.1:{self.port}/postgres"
 
-    def create(self):
+    def create(self) -> None:
         self.runs_as = {"user": "nobody", "extra_groups": []} if os.geteuid() == 0 else {}
         if self.runs_as:
             shutil.chown(self.folder, "nobody")
         (self.folder / "password").write_text(PASSWORD)
         options = ["--username=auditor", "--pwfile=password", "--auth=scram-sha-256", "--no-sync", "--no-locale"]
-        command = [find_program("initdb"), *options, "--encoding=UTF8", "data"]
+        command: list[Any] = [find_program("initdb"), *options, "--encoding=UTF8", "data"]
         subprocess.run(command, cwd=self.folder, check=True, capture_output=True, **self.runs_as)
 
-    def command(self):
+    def command(self) -> list[Any]:
         return [find_program("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", "", "-F"]
 
-    def answers(self):
+    def answers(self) -> bool:
         try:
-            return self.rows("SELECT 1")
+            return bool(self.rows("SELECT 1"))
         except psycopg.OperationalError:
             return False
 
-    def rows(self, statement, *values):
+    def rows(self, statement: str, *values: object) -> list[Any]:
         with psycopg.connect(self.url, autocommit=True) as connection:
             cursor = connection.execute(statement, values or None)
             return cursor.fetchall() if cursor.description else []
 
-    def newest_run(self):
-        return self.rows("SELECT run FROM laneaudit_entries WHERE position = 1 ORDER BY time DESC LIMIT 1")[0][0]
+    def newest_run(self) -> str:
+        return str(self.rows("SELECT run FROM laneaudit_entries WHERE position = 1 ORDER BY time DESC LIMIT 1")[0][0])
 
-    def losses(self):
+    def losses(self) -> Counter[str]:
         """How many workers each lane of the newest run has lost."""
         rows = self.rows("SELECT data FROM laneaudit_entries WHERE run = %s AND kind = 'Lost'", self.newest_run())
         return Counter(json.loads(data)["lane"] for (data,) in rows)
 
 
 class Temporal(Server):
-    def __init__(self, *namespaces, settings=()):
+    def __init__(self, *namespaces: str, settings: Iterable[str] = ()) -> None:
         self._options = [f"--namespace={name}" for name in namespaces]
         self._options += [
             f"--dynamic-config-value={each}" for each in ("frontend.enableServerVersionCheck=false", *settings)
         ]
 
     @property
-    def address(self):
+    def address(self) -> str:
         return f"127.0.0.1:{self.port}"
 
-    def command(self):
+    def command(self) -> list[Any]:
         place = ["--headless", "--ip=127.0.0.1", f"--port={self.port}", "--db-filename=temporal.db"]
         return [
             find_program("temporal"),
@@ -135,18 +149,20 @@ class Temporal(Server):
             *self._options,
         ]
 
-    def start(self):
+    def start(self) -> None:
         (self.folder / "log").unlink(missing_ok=True)
         super().start()
 
-    def answers(self):
+    def answers(self) -> bool:
         return f":{self.port}" in (self.folder / "log").read_text()
 
 
 class Worker:
     """The `worker` command, in a folder of its own."""
 
-    def __init__(self, temporal, postgres, folder, environment, *options):
+    def __init__(
+        self, temporal: Temporal, postgres: Postgres, folder: Path, environment: Mapping[str, str], *options: object
+    ) -> None:
         folder.mkdir(exist_ok=True)
         self.name, self._log = folder.name, folder / "log"
         servers = ["--temporal", temporal.address, "--journal", postgres.url]
@@ -154,26 +170,26 @@ class Worker:
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
                 [COMMAND, "worker", *servers, "--log-format=json", *map(str, options)],
-                env=os.environ | environment | own,
+                env={**os.environ, **environment, **own},
                 cwd=folder,
                 stderr=log,
             )
 
-    def __enter__(self):
+    def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_):
+    def __exit__(self, *_: object) -> None:
         self.process.kill()
         self.process.wait()
 
     @property
-    def log(self):
+    def log(self) -> str:
         return self._log.read_text()
 
-    def logged(self, event):
+    def logged(self, event: str) -> list[dict[str, Any]]:
         lines = [json.loads(line) for line in self.log.split("\n")[:-1] if line.startswith("{")]
         return [line for line in lines if line["event"] == event]
 
-    def wait_until_ready(self):
+    def wait_until_ready(self) -> None:
         wait_until(lambda: self.process.poll() is not None or self.logged("worker_ready"))
         assert self.process.poll() is None, self.log
