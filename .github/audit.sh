@@ -51,7 +51,7 @@ case $INPUT_OFFLINE in
   [Ff][Aa][Ll][Ss][Ee] | "") ;;
   *) fail "The input offline must be true or false." ;;
 esac
-case $INPUT_FIX in
+case ${INPUT_FIX:-} in
   [Tt][Rr][Uu][Ee]) fix=true ;;
   [Ff][Aa][Ll][Ss][Ee] | "") fix=false ;;
   *) fail "The input fix must be true or false." ;;

@@ -164,3 +164,16 @@ async def test_reports_too_many_for_one_judge_meet_in_another(make_repo):
 
     assert (len(report.findings), len(report.findings[0].duplicates), report.complete) == (1, 129, True)
     assert [len(prompt.reports) for prompt in model.requests if prompt.role == "merge"][2:] == [2]
+
+
+async def test_a_report_that_was_merged_by_mistake_does_not_speak_for_the_many(make_repo):
+    repo = make_repo({"a.py": "def pay(user):\n    take(user)\n\n\ndef sign(order):\n    permit(order)\n"})
+    odd = reports("a.py", 6, quote="permit(order)", title="A signature binds no terms", description="At length. " * 50)
+    many = [
+        reports("a.py", 2, quote="take(user)", title=f"pay takes funds from {whom}") for whom in ("anyone", "others")
+    ]
+
+    report, _ = await audit(repo, script={"a": [together(odd, *many)], "merge": [joins_all]})
+
+    [finding] = report.findings
+    assert finding.title.startswith("pay takes funds")

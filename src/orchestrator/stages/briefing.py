@@ -33,7 +33,7 @@ def origins(finding: Finding) -> list[Origin]:
 def as_data(finding: Finding, fields: Set[str] = _STORY, most_chars: int = MAX_FIELD_CHARS) -> str:
     """One line of JSON, so that nothing in a finding's text can pass for the next line of a brief."""
     said = finding.model_dump(mode="json", include={"title", "severity", "cwe", *fields})
-    facts: dict[str, object] = {name: text[:most_chars] for name, text in said.items() if text}
+    facts: dict[str, object] = {name: value[:most_chars] for name, value in said.items() if value}
     return to_json(facts | {"at": _places(finding)}, ensure_ascii=True).decode()
 
 

@@ -86,7 +86,9 @@ def _batches(state: RunState) -> Iterator[list[list[Finding]]]:
 
 def _judge(name: str, reports: Sequence[Finding], pairs: Sequence[tuple[Finding, Finding]]) -> Assignment:
     numbers = {report.origin: number for number, report in enumerate(reports, 1)}
-    listed = numbered(REPORT, (as_data(each, {"description", "recommendation"}, FIELD_CHARS) for each in reports))
+    listed = numbered(
+        REPORT, (as_data(each, {"description", "recommendation", "lanes"}, FIELD_CHARS) for each in reports)
+    )
     alike = numbered(PAIR, (f"[{numbers[a.origin]}, {numbers[b.origin]}]" for a, b in pairs))
     return Assignment(
         lane=Lane(name=name, focus=f"{brief('judge')}\n\n{listed}\n\n{alike}", budget=Budget(max_turns=4)),

@@ -1,10 +1,12 @@
 """The findings as they stand: merged as the judges said, each report with what its own verifier made of it."""
 
+from collections import Counter
 from collections.abc import Mapping
 from itertools import chain
 
 from ...findings import Finding, Location, Origin, Verdict
 from ...findings.merge import merge_findings
+from ...findings.merge.wording import terms
 from ...lanes.spec import Assignment, Role
 from ..journal import RunState
 from .judge import judged_the_same
@@ -63,9 +65,21 @@ def _led_by_the_worst(finding: Finding) -> Finding:
         return finding
     reports = reports_in(finding)
     checked = [report for report in reports if report.verdict in (Verdict.CONFIRMED, Verdict.UNDECIDED)]
+    titles = [terms(report.title) for report in reports]
+    common = Counter(term for title in titles for term in title)
+    # Among equals, the one that says what most of them say: an odd one out may have been merged by mistake.
+    echoes = {
+        report.origin: sum(common[term] for term in title) / max(1, len(title))
+        for report, title in zip(reports, titles, strict=True)
+    }
     lead = min(
         [*checked, *awaiting_a_check(finding)] or reports,
-        key=lambda report: (bool(report.suppression), report.severity.rank, _PRECEDENCE.index(report.verdict)),
+        key=lambda each: (
+            bool(each.suppression),
+            each.severity.rank,
+            _PRECEDENCE.index(each.verdict),
+            -echoes[each.origin],
+        ),
     )
     others = [_with_own_lane(report) for report in reports if report.origin != lead.origin]
     return lead.model_copy(update={"duplicates": others, "lanes": finding.lanes})
