@@ -1,6 +1,6 @@
 """What the stages share in briefing a lane: its name, and findings put as data."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from itertools import count
 from typing import TypeVar
 
@@ -13,6 +13,8 @@ from ..journal import RunState
 Item = TypeVar("Item")
 
 MAX_FIELD_CHARS = 3_000
+LISTING_CHARS = 40_000
+REPORTED = "Reported"
 
 _STORY = frozenset({"description", "attack_path", "impact"})
 
@@ -35,6 +37,17 @@ def as_data(finding: Finding, fields: Set[str] = _STORY, most_chars: int = MAX_F
     said = finding.model_dump(mode="json", include={"title", "severity", "cwe", *fields})
     facts: dict[str, object] = {name: value[:most_chars] for name, value in said.items() if value}
     return to_json(facts | {"at": _places(finding)}, ensure_ascii=True).decode()
+
+
+def in_short(finding: Finding) -> str:
+    """Enough for a hunter to tell whether a flaw of its own is this one."""
+    return as_data(finding, {"description"}, 240)
+
+
+def listing(sections: Mapping[str, Iterable[str]]) -> str:
+    """Rows under their titles, for a lane's background."""
+    filled = ((title, rows) for title, each in sections.items() if (rows := "\n".join(each)))
+    return "\n\n".join(f"{title}:\n{rows}" for title, rows in filled)[:LISTING_CHARS]
 
 
 def _places(finding: Finding) -> list[str]:

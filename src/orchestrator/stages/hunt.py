@@ -9,8 +9,8 @@ from ...codebase.workspace import Workspace
 from ...common.lines import Lines
 from ...lanes.spec import Assignment, Lane, Role
 from ..journal import RunState
-from ..plan import affordable, given_lane
-from .briefing import room_for_hunters
+from ..plan import BLIND, affordable, given_lane
+from .briefing import REPORTED, in_short, listing, room_for_hunters
 from .map import ProposedLane, threat_map, with_map
 from .stage import HuntSummary, Stage
 
@@ -33,7 +33,8 @@ def _due(state: RunState, workspace: Workspace) -> list[Assignment]:
     for first, *others in (parts[part] for part in bare):
         if first.name in dealt:
             dealt[first.name] = _widened(dealt[first.name], [other for other in others if other.name not in dealt])
-    return [with_map(hunter, state) for hunter in dealt.values()]
+    ready = (hunter for hunter in dealt.values() if not _waits_for_blind(state, hunter))
+    return [_told_of_reports(with_map(hunter, state), state) for hunter in ready]
 
 
 HUNT = Stage(Role.HUNT, _due, after=[Role.RECHECK, Role.PLAN], answer=HuntSummary, reports=True)
@@ -48,6 +49,21 @@ def never_dealt(state: RunState) -> list[str]:
     """The hunters that would add depth, which the plan or the planner named and the money did not reach."""
     planned = [hunter.name for hunter in waiting(state) if not state.dealt.characters_missing(hunter.source)]
     return [*planned, *_proposals(state)]
+
+
+def _waits_for_blind(state: RunState, hunter: Assignment) -> bool:
+    """Every reader finds the plain flaws, so those who share its code wait for its reports and leave them be."""
+    blind = state.lanes.get(BLIND)
+    if blind is None or blind.ended or state.dealt.characters_missing(hunter.source):
+        return False
+    return hunter.files is None or not set(hunter.files).isdisjoint(blind.assignment.files or ())
+
+
+def _told_of_reports(hunter: Assignment, state: RunState) -> Assignment:
+    files = set(hunter.files or ())
+    here = [each for each in state.findings.values() if not files or each.locations[0].path in files]
+    told = listing({REPORTED: map(in_short, here)})
+    return hunter.model_copy(update={"background": f"{hunter.background}\n\n{told}".strip()})
 
 
 def _widened(first: Assignment, others: list[Assignment]) -> Assignment:

@@ -12,7 +12,7 @@ from ...lanes.spec import Assignment, Lane, Role
 from ...lanes.state import LaneState
 from ..journal import RunState
 from ..plan import affordable
-from .briefing import as_data, fresh_names, origins, room_for_hunters
+from .briefing import REPORTED, fresh_names, in_short, listing, origins, room_for_hunters
 from .map import with_map
 from .outcome import merged_findings
 from .stage import HuntSummary, Stage
@@ -22,7 +22,7 @@ MOST_ROUNDS = {"quick": 0, "standard": 6, "deep": 12}
 """For one part. As a rule a round that adds nothing comes first, or the end of the money."""
 MOST_FOR_AGENTS = {"quick": 0, "standard": 2, "deep": 4}
 """Nothing else would bound what their host spends."""
-TOLD_CHARS, TITLES = 40_000, 80
+TITLES = 80
 
 
 def _due(state: RunState, workspace: Workspace) -> list[Assignment]:
@@ -81,15 +81,14 @@ def _hunter(
 ) -> Assignment:
     listed = {finding.origin for finding in here}
     sections = {
-        "Reported": [as_data(finding, {"description"}, 240) for finding in here],
+        REPORTED: [in_short(finding) for finding in here],
         "Examined": [f"{lane.assignment.name}: {lane.summary[:700]}" for lane in hunters],
         "Open questions": [question[:500] for lane in hunters for question in lane.open_questions],
         "Reported in other code": [finding.title for finding in found if finding.origin not in listed][:TITLES],
     }
-    told = "\n\n".join("\n".join([f"{title}:", *rows]) for title, rows in sections.items() if rows)
     return Assignment(
         lane=Lane(name=name, focus=brief("round")),
         source=list(source),
         files=sorted({lines.path for lines in source}),
-        background=told[:TOLD_CHARS],
+        background=listing(sections),
     )
