@@ -189,7 +189,7 @@ def is_own(snapshot: Snapshot, path: str) -> bool:
 
 
 def bound_name(statement: str) -> str | None:
-    bound = _BINDING.match(statement[:200])
+    bound = _BINDING.match(statement[:200]) if "=" in statement or "#" in statement else None
     return bound[1] or bound[2] if bound else None
 
 

@@ -12,6 +12,7 @@ from pydantic import Field
 
 from ..common.lines import Lines
 from .fingerprints import NAME, bound_name, is_own
+from .index import Definition
 from .workspace import Workspace
 
 
@@ -100,7 +101,7 @@ class Moves:
         ]
 
     def __iter__(self) -> Iterator[Lines]:
-        """Every passage that was there before, where it is now."""
+        """All that was there before, where it is now."""
         for pairs in self._pairs.values():
             yield from (Lines(path, passage.start + shift, passage.end + shift) for passage, path, shift in pairs)
 
@@ -109,7 +110,11 @@ def _pairs(
     earlier: _ByPath, now: _ByPath, workspace: Workspace, key: Callable[[Passage], str]
 ) -> Iterator[tuple[_Placed, _Placed]]:
     """One to one, since a copy is new code. Where the copy cannot be told from the original, both are."""
-    before, after = _grouped(earlier, key), _grouped(now, key)
+    same = {path for path, passages in now.items() if earlier.get(path) == passages}
+    for path in same:
+        whole = path, now[path][0]._replace(end=now[path][-1].end)
+        yield whole, whole
+    before, after = (_grouped({path: each[path] for path in each.keys() - same}, key) for each in (earlier, now))
     for digest in before.keys() & after.keys():
         olds, news = before[digest], after[digest]
         left = [placed for path in olds.keys() - news.keys() for placed in olds[path]]
@@ -151,20 +156,22 @@ def _cut(workspace: Workspace, path: str) -> list[Passage]:
 def _ties_within(workspace: Workspace, path: str, passages: Sequence[Passage]) -> Iterator[tuple[Passage, str]]:
     """A passage depends on those that assign the names in it, and one between functions on its place in the file."""
     lines = workspace.snapshot.sources[path].lines
-    assigners = defaultdict(list)
+    assigners: dict[Definition | None, dict[str, list[str]]] = {}
     for above, passage in zip(["", *(each.code for each in passages)], passages, strict=False):
         holder = workspace.index.enclosing(path, passage.start)
         if holder and holder.is_function:
             continue
         yield passage, f"in {holder.signature}" if holder else f"below {above}"
-        for line in lines[passage.start - 1 : passage.end]:
+        for line in lines[passage.start - 1 : passage.end] if len(passages) > 1 else ():
             if name := bound_name(line.strip()):
-                assigners[name].append((holder, passage.code))
+                assigners.setdefault(holder, {}).setdefault(name, []).append(passage.code)
     for passage in passages if assigners else ():
         holder = workspace.index.enclosing(path, passage.start)
-        visible_from = (None, holder and holder.parent)
-        for name in assigners.keys() & NAME.findall("\n".join(lines[passage.start - 1 : passage.end])):
-            yield from ((passage, f"uses {code}") for scope, code in assigners[name] if scope in visible_from)
+        scopes = [assigners[scope] for scope in {None, holder and holder.parent} if scope in assigners]
+        names = set(NAME.findall("\n".join(lines[passage.start - 1 : passage.end]))) if scopes else set()
+        yield from (
+            (passage, f"uses {code}") for bound in scopes for name in names & bound.keys() for code in bound[name]
+        )
 
 
 def _digest(lines: Iterable[str]) -> str:

@@ -1,6 +1,7 @@
 """Runs that have ended: reading one back, and those that are kept in the user's state directory."""
 
 import os
+import re
 import shutil
 from contextlib import closing, suppress
 from datetime import UTC, datetime
@@ -77,12 +78,15 @@ def earlier_report(run: Path) -> Report:
     if (run / JOURNAL_FILE).is_file():
         report = build_report(replay(rows_in(run)))
     else:
-        report = read_report(run / "report.json" if run.is_dir() else run)
+        report = _parsed(run / "report.json" if run.is_dir() else run)
     if report.passages is None:
         raise SetupError(
             f"{run} is from laneaudit 0.1.0, which did not record the code that it read. Audit once without it, "
             "and name that run from then on."
         )
+    known = (*report.findings, *report.rejected, *report.suppressed, *report.absent)
+    if not all(re.fullmatch(r"[\w-]{1,64}", finding.id) for finding in known):
+        raise SetupError(f"{run} has a finding whose id laneaudit did not make. Give the report as it was written.")
     return report
 
 

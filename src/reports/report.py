@@ -60,6 +60,7 @@ class Reading(Record):
     prompts: str
     """A digest of what they were asked."""
     commit: str | None = None
+    dirty: bool = False
     lines: dict[str, list[tuple[PositiveInt, PositiveInt]]] = Field(default_factory=dict)
     """By path, as they stand in this report's source."""
 
@@ -76,6 +77,7 @@ class Reading(Record):
 class CarriedLines(Record):
     commit: str | None
     """At which they were read. None outside a git checkout."""
+    dirty: bool = False
     lines: int
 
 

@@ -78,7 +78,10 @@ def cautions(report: Report) -> list[str]:
     if unscanned := report.coverage.unscanned:
         lines.append(f"No rule scanned {count(len(unscanned), 'file')} in scope: {some(unscanned, 3)}.")
     if carried := report.coverage.carried:
-        commits = [f"{each.lines:,} at {each.commit[:12] if each.commit else 'no commit'}" for each in carried]
+        commits = [
+            f"{each.lines:,} at {each.commit[:12] if each.commit else 'no commit'}" + f" {DIRTY}" * each.dirty
+            for each in carried
+        ]
         lines.append(f"Carried lines are unchanged since they were read: {some(commits, 3)}.")
     cap = report.max_usd or 0
     unspent = cap - report.cost_usd - report.unconfirmed_usd

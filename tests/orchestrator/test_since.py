@@ -2,7 +2,9 @@
 
 import json
 import random
+import re
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -389,3 +391,30 @@ async def test_no_changed_line_is_ever_counted_as_carried(tmp_path, seed):
         assert (report.complete, report.coverage.lines_carried) == (True, plan.lines_carried)
         carried_in_all += plan.lines_carried
     assert carried_in_all
+
+
+@pytest.mark.parametrize("seed", range(8))
+async def test_a_run_that_is_stopped_and_edited_again_and_again_is_finished_on_the_last_source(tmp_path, seed):
+    rng, repo, folder = random.Random(seed), tmp_path / "repo", tmp_path / "run"
+    files, shown = generated(rng), []
+    files["flaw.py"] = [[["def risky(text):"], ["    return eval(text)"]]]
+
+    def hunts(prompt):
+        shown.append(prompt.opening)
+        flaw = re.search(r"File (\S+),.*\n(?:\d+\t.*\n)*?(\d+)\t(    return eval.*)", prompt.opening)
+        said = {"title": "Code injection", "description": "It runs its input.", "cwe": "CWE-95"}
+        return reports(flaw[1], line=int(flaw[2]), quote=flaw[3], **said) if flaw else answers()
+
+    model, written = ScriptedModel(calls("list_modules"), hunts, lanes={"recheck": [answers(verdict="open")]}), []
+    for attempt in range(4):
+        places = write(files, repo)
+        faults = [*[None] * rng.randrange(9), Fault.NO_CREDIT] if attempt < 3 else []
+        with FakeAPI(model, faults=faults) as api:
+            start = partial(resume_audit, folder) if attempt else partial(run_audit, repo, out=folder, concurrency=2)
+            report = await start(client=api.client())
+        written += mutate({path: files[path] for path in files if path != "flaw.py"}, rng) if attempt < 3 else []
+        files["flaw.py"].insert(0, [[f"STEP = {attempt}"]])
+
+    assert (report.complete, report.coverage.percent) == (True, 100)
+    assert all(line[0] in "".join(shown) for line in written if id(line) in places)
+    assert [(each.verdict, each.locations[0].start_line) for each in report.findings] == [(Verdict.CONFIRMED, 8)]

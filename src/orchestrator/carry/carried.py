@@ -4,7 +4,7 @@ from pydantic import Field
 
 from ...common.lines import Lines, LineSet
 from ...common.records import Record
-from ...findings import Finding, Origin
+from ...findings import Finding, Location, Origin
 from ...reports.report import Reading, Since
 from ..baseline import Sighting
 
@@ -21,6 +21,7 @@ class Earlier(Record):
     sighting: Sighting
     placed: bool
     """Its locations are lines of today's source, in scope. Otherwise they are where it was last seen."""
+    last_seen: Location
     doubt: str = ""
     """Why its verdict may no longer hold."""
     recheck: bool = False

@@ -25,9 +25,12 @@ def carry_findings(findings: Mapping[int, Finding], changes: Changes, settings: 
 
     def carry(number: int, then: Finding) -> Earlier:
         now = moved[number]
-        sighting = Sighting.of(now).model_copy(update={"anchored": True}) if now else anchored[number]
+        sighting = _sighting(now, changes) if now else anchored[number]
         guard = then.guard and _place(then.guard, changes)
         path, doubt = then.locations[0].path, ""
+        if not now and then.verdict is Verdict.REJECTED:
+            # It was never a flaw, so nothing is to be said of it once its lines are gone.
+            return Earlier(number=number, finding=then, sighting=sighting, placed=False, last_seen=then.locations[0])
         if not now and _is_left_out(path, changes):
             doubt = "" if then.life is Life.FIXED else OUT_OF_SCOPE
         elif then.guard and (not guard or unsettled.count(_lines(guard))):
@@ -39,10 +42,26 @@ def carry_findings(findings: Mapping[int, Finding], changes: Changes, settings: 
         # One that nobody has checked goes to a verifier, who can also reject it.
         adopted = bool(now and settings.verify and then.verdict is Verdict.UNVERIFIED and not then.life_reason)
         recheck = bool(doubt and settings.verify and then.origin) and doubt != OUT_OF_SCOPE and not adopted
-        facts = {"placed": bool(placed), "doubt": doubt, "recheck": recheck, "adopted": adopted}
-        return Earlier.model_validate({"number": number, "finding": finding, "sighting": sighting} | facts)
+        return Earlier(
+            number=number,
+            finding=finding,
+            sighting=sighting,
+            placed=bool(placed),
+            last_seen=(now or then).locations[0],
+            doubt=doubt,
+            recheck=recheck,
+            adopted=adopted,
+        )
 
     return [carry(number, finding) for number, finding in findings.items()]
+
+
+def _sighting(finding: Finding, changes: Changes) -> Sighting:
+    """One that stands at the head of its function may have lost its own lines, so any quote in there can be it."""
+    at = finding.locations[0]
+    holder = changes.workspace.index.enclosing(at.path, at.start_line)
+    at_head = holder is not None and holder.line == at.start_line == at.end_line
+    return Sighting.of(finding).model_copy(update={"anchored": True, "gone": at_head})
 
 
 def _is_left_out(path: str, changes: Changes) -> bool:

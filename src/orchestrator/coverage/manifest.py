@@ -87,11 +87,11 @@ class ScopeManifest(Record):
     def coverage(self, read: LineSet, carried: Sequence[Reading], shown: Iterable[Lines]) -> Coverage:
         """`read` holds what was `carried`, and what was `shown` to this run's hunters, which counts as theirs."""
         seen, counted = dict.fromkeys(self.unscanned, LineSet()), LineSet(shown if carried else ())
-        by_path, by_commit = Counter[str](), Counter[str | None]()
+        by_path, by_commit = Counter[str](), Counter[tuple[str | None, bool]]()
         for reading in carried:
             for stretch in reading.stretches():
                 by_path[stretch.path] += (new := stretch.size - counted.count(stretch))
-                by_commit[reading.commit] += new
+                by_commit[reading.commit, reading.dirty] += new
                 counted.add([stretch])
         files = {
             path: _file_coverage(path, facts, seen.get(path, read), by_path[path]) for path, facts in self.files.items()
@@ -103,7 +103,11 @@ class ScopeManifest(Record):
             lines=lines,
             lines_read=lines_read,
             lines_carried=by_commit.total(),
-            carried=[CarriedLines(commit=commit, lines=size) for commit, size in by_commit.most_common() if size],
+            carried=[
+                CarriedLines(commit=commit, dirty=dirty, lines=size)
+                for (commit, dirty), size in by_commit.most_common()
+                if size
+            ],
             functions=functions,
             functions_read=functions - sum(len(file.unread_functions) for file in files.values()),
             files=files,

@@ -103,7 +103,7 @@ def plan_lanes(
     topics = [Topics.of(part, workspace, risk) for part in parts]
     counts = _depths([characters(workspace, part) for part in parts], topics, money, most_lanes, settings)
     hunters = [
-        _hunter(name if whole else f"part-{number}/{name}", presets, part, settings)
+        _hunter(name if whole else f"part-{number}/{name}", presets, part, settings, *_lead_in(carried))
         for number, (part, its_topics, count) in enumerate(zip(parts, topics, counts, strict=True), 1)
         for name, presets in its_topics.dealt(count)
     ][:most_lanes]
@@ -123,7 +123,9 @@ def sweep(
     """One lane for each part of `unread`, the riskiest first. The parts are small enough for `money` to open one."""
     risk = risks(workspace)
     for part in cut(workspace, unread, part_size(settings, money), risk, carried.changed):
-        yield _hunter(next(names), Topics.of(part, workspace, risk).fitting, part, settings, brief("sweep"))
+        yield _hunter(
+            next(names), Topics.of(part, workspace, risk).fitting, part, settings, brief("sweep"), *_lead_in(carried)
+        )
 
 
 def _done(lane: Lane, settings: Settings, carried: Carried) -> LineSet | None:
@@ -173,6 +175,10 @@ def _hunter(name: str, presets: list[Preset], part: list[Lines], settings: Setti
         topics=[preset.name for preset in presets],
         background=_memory(settings),
     )
+
+
+def _lead_in(carried: Carried) -> list[str]:
+    return [brief("since")] if carried.readings else []
 
 
 def _offline_lanes(workspace: Workspace) -> list[Assignment]:

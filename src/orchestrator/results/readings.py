@@ -24,9 +24,9 @@ def readings_of(state: RunState) -> list[Reading]:
         files = None if settings.planned or lane.assignment.files is None else set(lane.assignment.files)
         shown = (lines for lines in state.manifest.within(lane.read) if files is None or lines.path in files)
         read[lane.fallback or method.model, method.prompts].add(owed.missing_from(shown))
-    commit = state.revision.commit if state.revision else None
+    commit, dirty = (state.revision.commit, state.revision.dirty) if state.revision else (None, False)
     own = (
-        Reading(model=model, tier=settings.tier, prompts=prompts, commit=commit).of(lines)
+        Reading(model=model, tier=settings.tier, prompts=prompts, commit=commit, dirty=dirty).of(lines)
         for (model, prompts), lines in sorted(read.items(), key=lambda item: item[0])
     )
     return [*(reading for reading in own if reading.lines), *state.carried.readings]

@@ -1,11 +1,11 @@
 """Going on with a run whose source was edited: it carries from itself, and lanes that saw no edit notice nothing."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Mapping, Set
 from itertools import count
 
 from ...codebase.repository import revision_of
 from ...codebase.workspace import Workspace
-from ...common.lines import LineSet
+from ...common.lines import Lines, LineSet
 from ...findings import Finding, Life
 from ...lanes.spec import Assignment, Role
 from ...lanes.state import LaneState
@@ -18,6 +18,7 @@ from ..plan import given_lane
 from ..results.readings import readings_of
 from ..results.report import lives_of
 from ..stages.briefing import fresh_names, origins
+from ..stages.fix import with_fixes
 from ..stages.outcome import reports_in
 
 
@@ -35,15 +36,14 @@ def revise(
     """The entries that bring the run to `workspace`, in which the files `edited` differ."""
     changes = Changes(state.manifest.passages or {}, manifest, workspace)
     lives = lives_of(state)
-    findings = _renumbered([*lives.present, *lives.absent], state)
+    findings = _renumbered([*with_fixes(lives.present, state), *lives.absent], state)
     earlier, withdrawn, adopted = [], [], []
     for each in carry_findings(findings, changes, settings):
         then = findings[each.number]
         own = [origin for origin in origins(then) if origin in state.findings]
         if own and not each.doubt and edited.isdisjoint(_paths(then)):
             # It stays as it is, with any verifier that is at work on it.
-            lends = then.life not in (None, Life.NEW)
-            earlier += [each.model_copy(update={"adopted": True})] * lends
+            earlier.append(each.model_copy(update={"adopted": True}))
         else:
             earlier.append(each)
             withdrawn += own
@@ -60,7 +60,8 @@ def revise(
     if settings.planned:
         plan = [new for old, new in zip(state.plan, plan, strict=True) if new.source or not old.source]
     else:
-        again = list(_given_again(state, workspace, changes))
+        stale = [*changes.unsettled, *carried.lines.missing_from(manifest.whole(edited & manifest.files.keys()))]
+        again = list(_given_again(state, lanes, stale, changes))
         kinds = {new.name: kind for new in again if (kind := settings.own_answers.get(new.name.rpartition("-")[0]))}
         settings = settings.model_copy(update={"own_answers": settings.own_answers | kinds})
     revised = Revised(
@@ -86,7 +87,7 @@ def _renumbered(findings: list[Finding], state: RunState) -> dict[int, Finding]:
 
 def _paths(finding: Finding) -> Iterator[str]:
     for report in reports_in(finding):
-        yield from (at.path for at in (*report.locations, report.guard, report.known) if at)
+        yield from (at.path for at in (*report.locations, report.guard, report.known, *report.replacements) if at)
 
 
 def _has_seen(lane: LaneState, edited: Set[str]) -> bool:
@@ -110,13 +111,17 @@ def _updated(
     return assignment.model_copy(update={"source": source, "files": files})
 
 
-def _given_again(state: RunState, workspace: Workspace, changes: Changes) -> Iterator[Assignment]:
-    """Another lane, on the changed code, for each given one that has ended."""
-    rest = LineSet(changes.manifest.whole())
-    for lines in changes.unsettled:
-        rest.remove(lines)
-    for planned in state.plan:
-        if (lane := state.lanes.get(planned.name)) and not lane.can_go_on:
-            again = planned.lane.model_copy(update={"name": next(fresh_names(state, planned.name))})
-            if (assignment := given_lane(again, workspace, state.settings, done=rest)).files != []:
-                yield assignment
+def _given_again(
+    state: RunState, lanes: Mapping[str, Assignment], stale: list[Lines], changes: Changes
+) -> Iterator[Assignment]:
+    """For each given lane another, on the `stale` lines that it will not see."""
+    rest = LineSet(stale).missing_from(changes.manifest.whole())
+    for planned in (each for each in state.plan if each.name in lanes):
+        going_on = state.lanes[planned.name].can_go_on
+        # One that starts from a map chooses what to read, and finds the files as they now are.
+        if going_on and not planned.source:
+            continue
+        done = LineSet([*rest, *(lanes[planned.name].source if going_on else ())])
+        again = planned.lane.model_copy(update={"name": next(fresh_names(state, planned.name))})
+        if (assignment := given_lane(again, changes.workspace, state.settings, done=done)).files != []:
+            yield assignment

@@ -38,18 +38,23 @@ DOUBTS = Stage(Role.RECHECK, _due, answer=Rechecked)
 def with_lives(found: Sequence[Finding], state: RunState) -> Lives:
     """The run's own findings, and the earlier ones that none of them is."""
     carried = state.carried
-    matches = match([each.sighting for each in carried.findings], found) if carried.findings else {}
+    # One that has no past to lend must not keep its report from being paired with a finding that has.
+    known = [each for each in carried.findings if not each.adopted or each.finding.life not in (None, Life.NEW)]
+    matches = match([each.sighting for each in known], found) if known else {}
     new = {"life": Life.NEW} if carried.since else {}
     present = [
-        _seen_again(carried.findings[matches[number]], finding) if number in matches else finding.model_copy(update=new)
+        _seen_again(known[matches[number]], finding) if number in matches else finding.model_copy(update=new)
         for number, finding in enumerate(found)
     ]
     absent: list[Finding] = []
     paired = set(matches.values())
-    for number, earlier in enumerate(carried.findings):
+    for number, earlier in enumerate(known):
         if number not in paired and not earlier.adopted:
             finding, placed = _not_seen_again(earlier, state)
-            (present if placed and finding.life is not Life.FIXED else absent).append(finding)
+            if placed and finding.life is not Life.FIXED:
+                present.append(finding)
+            elif finding.verdict is not Verdict.REJECTED:
+                absent.append(finding.model_copy(update={"locations": [earlier.last_seen], "duplicates": []}))
     return Lives([_lifeless_if_rejected(finding) for finding in present], absent)
 
 

@@ -11,7 +11,18 @@ import pytest
 from pydantic import BaseModel
 from temporalio.client import Client
 
-from laneaudit import Lane, Policy, SetupError, TurnEnded, load_report, load_turns, resume_audit, run_audit, tool
+from laneaudit import (
+    Lane,
+    Policy,
+    SetupError,
+    TurnEnded,
+    load_report,
+    load_turns,
+    recheck_findings,
+    resume_audit,
+    run_audit,
+    tool,
+)
 from laneaudit.testing import ScriptedModel, answers, calls, forever
 from laneaudit.testing.servers import PASSWORD
 
@@ -203,3 +214,16 @@ async def test_temporals_own_settings_turn_on_tls(service, servers, worker, temp
     assert report.complete
     with pytest.raises(SetupError, match="TEMPORAL_TLS"):
         await run_audit(service, model="offline", **servers)
+
+
+async def test_workers_carry_an_earlier_run_and_recheck_it(service, servers, worker, hunter):
+    first = await run_audit(service, model=hunter(), tier="quick")
+    (service / "extra.py").write_text("LIMIT = 1\n")
+
+    async with worker(model=hunter()):
+        second = await run_audit(service, tier="quick", since=first.folder, **servers)
+        checked = await recheck_findings(second.folder, **servers)
+
+    assert (second.complete, second.coverage.lines_carried) == (True, first.coverage.lines)
+    assert [each.id for each in second.findings] == [each.id for each in first.findings]
+    assert (checked.complete, len(checked.lanes)) == (True, len(first.findings))
