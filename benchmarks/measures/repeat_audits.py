@@ -1,8 +1,9 @@
 """What `--since` saves on a real repository: after a week of its commits, after a 1% change, and under a small cap.
 
-It works on a copy of each git clone in `repeat_audits/`. Each hunter makes one search and reports one flaw in its part.
+It works on a copy of each git clone in `repeat_audits/`. Each hunter lists the modules and reports one flaw in its part.
 """
 
+import gc
 import math
 import os
 import random
@@ -49,10 +50,12 @@ def compare(clone: Path, small_runs: int) -> str:
         runs = {"The first": (first := audit(repo, cap))}
         git(repo, "checkout", "--quiet", head)
         runs["7 days later"] = week = audit(repo, cap, first)
-        changed = edit_files(repo, list(week.coverage.files), 0.01)
-        runs[f"Then 1% of the files edited, in {changed} lines"] = audit(repo, cap, week)
-        carry_s, size_mb = seconds_to_carry(repo, week), (week.folder / "report.json").stat().st_size / 1e6
-        git(repo, "checkout", "--quiet", "--force", head)
+        carry_s, size_mb = [], (week.folder / "report.json").stat().st_size / 1e6
+        for name, files, lines in ("1% of the files rewritten", 0.01, 1), ("1% of the lines, scattered", 1, 0.01):
+            changed = edit(repo, list(week.coverage.files), files=files, lines=lines)
+            runs[f"{name}: {changed:,} lines"] = audit(repo, cap, week)
+            carry_s.append(seconds_to_carry(repo, week))
+            git(repo, "checkout", "--quiet", "--force", head)
         report = None
         for number in range(1, small_runs + 1):
             runs[f"Small cap, run {number}"] = report = audit(repo, first.cost_usd / 3, report)
@@ -60,8 +63,8 @@ def compare(clone: Path, small_runs: int) -> str:
                 break
     return (
         f"{table(HEADINGS, ([name, *cells(report)] for name, report in runs.items()))}\n\n"
-        f"The week of {clone.name}: {change}. Working out what to carry took {carry_s:.2f} s of CPU, "
-        f"and `report.json` has {size_mb:.1f} MB."
+        f"The week of {clone.name}: {change}. Working out what to carry took {carry_s[0]:.2f} s of CPU after the "
+        f"rewrite and {carry_s[1]:.2f} s after the scattered edits, and `report.json` has {size_mb:.1f} MB."
     )
 
 
@@ -84,16 +87,15 @@ def cells(report: Report) -> list[object]:
     return [*money, f"{coverage.percent:g}%", *lines, len(report.lanes), len(report.findings)]
 
 
-def edit_files(repo: Path, paths: list[str], share: float) -> int:
-    """Edit one line in every 50, in a seeded share of the files. Returns how many lines that is."""
-    changed = 0
-    for path in random.Random(0).sample(sorted(paths), math.ceil(share * len(paths))):
-        lines = (repo / path).read_text().split("\n")
-        for start in range(0, len(lines), 50):
-            for number in [n for n in range(start, min(start + 50, len(lines))) if lines[n].strip()][:1]:
-                lines[number] += "  # edited" if path.endswith(".py") else " "
-                changed += 1
-        (repo / path).write_text("\n".join(lines))
+def edit(repo: Path, paths: list[str], *, files: float, lines: float) -> int:
+    """Edit a seeded share of the lines, in a seeded share of the files. Returns how many lines that is."""
+    dice, changed = random.Random(0), 0
+    for path in dice.sample(sorted(paths), math.ceil(files * len(paths))):
+        text = (repo / path).read_text().split("\n")
+        for number in [number for number, line in enumerate(text) if dice.random() < lines and line.strip()]:
+            text[number] += " "
+            changed += 1
+        (repo / path).write_text("\n".join(text))
     return changed
 
 
@@ -101,6 +103,7 @@ def seconds_to_carry(repo: Path, since: Report) -> float:
     """CPU time beyond the snapshot and the index, which every audit needs."""
     request, workspace = parse_request(repo, None, {"since": since.folder / "report.json"}), open_workspace(repo)
     manifest = ScopeManifest.of(workspace, read_sarif([], workspace.snapshot), None, offline=False)
+    gc.collect()  # what the earlier audits left is not its work
     began = time.process_time()
     manifest = manifest.model_copy(update={"passages": passages_of(workspace)})
     carry(report_to_carry(request), request, workspace, manifest, None)

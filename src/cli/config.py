@@ -83,7 +83,7 @@ def _value(option: TyperOption, value: object, folder: Path, context: Any) -> ob
     try:
         parsed = option.process_value(context, texts if option.multiple else texts[0])
     except BadParameter as error:
-        raise ValueError(error.message) from None
+        raise ValueError(error.message.removeprefix("Value error, ")) from None
     is_path = any(isinstance(each, Path) for each in (parsed if option.multiple else [parsed]))
     if is_path and (option.name, texts) != ("since", ["last"]):
         texts = [str(folder / Path(text).expanduser()) for text in texts]
