@@ -1,6 +1,6 @@
 """What `--since` saves on a real repository: after a week of its commits, after a 1% change, and under a small cap.
 
-It works on a copy of each git clone in `repeat_audits/`. Each hunter lists the modules and reports one flaw in its part.
+It works on a copy of each git clone in `repeat_audits/`. Each hunter lists the modules and reports one flaw.
 """
 
 import gc

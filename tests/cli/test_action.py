@@ -167,13 +167,16 @@ def test_no_expression_is_pasted_into_a_script(project):
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
-def test_the_workflow_and_the_recipe_pass_actionlint(project, make_repo):
-    [recipe] = re.findall(r"```yaml\n(.*?)```", (project / "docs" / "pull-requests.md").read_text(), re.DOTALL)
+def test_the_workflow_and_the_recipes_pass_actionlint(project, make_repo):
+    recipes = re.findall(r"```yaml\n(.*?)```", (project / "docs" / "pull-requests.md").read_text(), re.DOTALL)
     repo = make_repo(
         {
             "action.yml": (project / "action.yml").read_text(),
             ".github/workflows/ci.yml": (project / ".github" / "workflows" / "ci.yml").read_text(),
-            ".github/workflows/audit.yml": recipe.replace("OWNER/laneaudit@COMMIT", "./"),
+            **{
+                f".github/workflows/audit-{number}.yml": recipe.replace("OWNER/laneaudit@COMMIT", "./")
+                for number, recipe in enumerate(recipes)
+            },
         }
     )
     commit(repo)

@@ -114,6 +114,7 @@ def brief(
         "round",
         "variants",
         "remember",
+        "since",
         "fix",
         "recheck",
     ],

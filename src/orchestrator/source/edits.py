@@ -6,7 +6,7 @@ from itertools import count
 from ...codebase.repository import revision_of
 from ...codebase.workspace import Workspace
 from ...common.lines import Lines, LineSet
-from ...findings import Finding, Life
+from ...findings import Finding
 from ...lanes.spec import Assignment, Role
 from ...lanes.state import LaneState
 from ..carry import Changes, carry_findings, carry_readings
