@@ -10,7 +10,7 @@ from ..findings import Fingerprint
 from .fingerprints import Fingerprints
 from .index import Index, build_index
 from .leads import Lead, find_leads
-from .leads.finder import UNSCANNED
+from .leads.matcher import UNSCANNED
 from .repository import Snapshot, Source, Standing
 
 
@@ -48,8 +48,8 @@ def blame(snapshot: Snapshot, index: Index) -> tuple[Snapshot, list[Lead]]:
             return False
         if match.lead.severity.rank < was.lead.severity.rank:
             return False
-        # Top-level code has no bounds but its own lines, and an edited caller that matters makes the match worse.
-        return not match.function or set(_print(now, match).changes_since(_print(then, was))) <= {"callers"}
+        # Top-level code has no bounds but its own lines, and an edited neighbour that matters makes the match worse.
+        return not match.function or set(_print(now, match).changes_since(_print(then, was))) <= {"callers", "callees"}
 
     for place in _PAIRINGS:
         waiting = defaultdict(list)

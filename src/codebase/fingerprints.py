@@ -1,4 +1,4 @@
-"""Digests of what a flaw depends on: its function, the guards in front of it, and the code that calls it."""
+"""Digests of what a flaw depends on: its function, the guards in front of it, its callers and its callees."""
 
 import hashlib
 import re
@@ -69,6 +69,7 @@ class Fingerprints:
             code=[_digest(self._text(function), essence(around), *self._guard_names(function))],
             guards=self._ways_in(function, MAX_CALLS) if is_reached else [],
             callers=_few(map(self._lead_up, self._calls(function))),
+            callees=_few(map(self._text, self._called(function))),
         )
 
     def _read_ways_in(self, function: Definition, calls: int) -> list[str]:
@@ -139,6 +140,10 @@ class Fingerprints:
             for e in edges
             if e.certainty == "resolved" and e.caller != function and is_own(self._snapshot, e.caller.path)
         ]
+
+    def _called(self, function: Definition) -> set[Definition]:
+        called = {edge.callee for edge in self._index.callees(function) if edge.certainty == "resolved"}
+        return {each for each in called - {function} if each.is_function and is_own(self._snapshot, each.path)}
 
     def _lead_up(self, call: Edge) -> str:
         """A caller as far as the call, since what follows can neither feed nor guard it."""

@@ -74,6 +74,8 @@ class Fingerprint(Record):
     """The checks on each way to it."""
     callers: list[str] = Field(default_factory=list)
     """Each caller, as far as the call."""
+    callees: list[str] = Field(default_factory=list)
+    """The project's functions that it calls, since one may be what made the value safe."""
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:

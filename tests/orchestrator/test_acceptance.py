@@ -22,9 +22,13 @@ def admin_required(view):
     return view
 
 
+def is_plain(name):
+    return name.isalnum()
+
+
 def resize(name):
     command = TOOL + name
-    if name.isalnum():
+    if is_plain(name):
         log(name)
         {SINK}
 
@@ -48,6 +52,7 @@ LAPSES = {
     "a second flaw joins it": ("log(name)", 'os.system(request.args["x"])', "code"),
     "the line is rewritten": (SINK, "os.system(command + name)", "code"),
     "its caller passes input": ('"logo"', 'request.args["n"]', "calls it"),
+    "a check that it calls is emptied": ("name.isalnum()", "True", "that it calls"),
     "a new way in": ("def unrelated():\n", '@app.route("/x")\ndef other(n):\n    resize(n)\n', "guards"),
 }
 HOLDS = {

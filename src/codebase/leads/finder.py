@@ -11,13 +11,11 @@ from ..repository import Snapshot, Source
 from .callees import calls_writer_after, occurs_in_callees
 from .callers import Callers, Place, Route
 from .lead import Lead
-from .matcher import Origin, PlainHit, scan_text, scan_tree
+from .matcher import UNSCANNED, Origin, PlainHit, scan_text, scan_tree
 from .pattern import Pattern
 from .rulebook import Language, Rule, flaws, language_for
 from .text import without_commented_lines
 from .workflow import checked_lines
-
-UNSCANNED = "code/unscanned"
 
 
 class _Hit(NamedTuple):
@@ -62,7 +60,7 @@ def find_leads(snapshot: Snapshot, index: Index) -> list[Lead]:
 
 
 def unscanned(snapshot: Snapshot, leads: Iterable[Lead]) -> list[str]:
-    """The files in scope that no rule saw: none is for them, or one of `leads` says that parsing failed."""
+    """The files in scope that no rule saw: none is for them, or one of `leads` says that it was not scanned whole."""
     failed = {lead.path for lead in leads if lead.rule == UNSCANNED}
     return [s.path for s in snapshot.in_scope if s.path in failed or not language_for(s.path, s.text)]
 
@@ -71,15 +69,16 @@ def _scan(snapshot: Snapshot) -> tuple[list[_Hit], list[Place], list[str]]:
     """The hits that each file shows by itself, where input enters, and the files that could not be scanned."""
     known = {source: language for source in snapshot.in_scope if (language := language_for(source.path, source.text))}
     scanned, failures = parse_each(scan_tree, [source for source in known if known[source].grammars])
-    hits, failed = [], list(failures)
+    hits: list[_Hit] = []
+    failed = list(failures)
     for source, language in known.items():
-        if source.path in scanned:
-            hits += _hits(source.path, language, scanned[source.path][0])
-        elif not language.grammars:
-            hits += _hits(source.path, language, scan_text(source.text.encode(), language))
-            checked = _checked(source, language)
-            hits += checked or ()
-            failed += [source.path] if checked is None else ()
+        if source.path in failures:
+            continue
+        plain = scanned[source.path][0] if language.grammars else scan_text(source.text.encode(), language)
+        checked = [] if language.grammars else _checked(source, language)
+        hits += [*_hits(source.path, language, [hit for hit in plain if hit[0] != UNSCANNED]), *(checked or ())]
+        if checked is None or any(hit[0] == UNSCANNED for hit in plain):
+            failed.append(source.path)
     return hits, [(path, line) for path, (_, lines) in scanned.items() for line in lines], failed
 
 

@@ -19,6 +19,8 @@ from .text import Text
 MAX_LEAD_LINES = 10
 MAX_MATCHES = 2_000
 """For one rule in one file. A search takes linear time, but each match starts another search."""
+UNSCANNED = "code/unscanned"
+"""Stands for a rule's id where not every rule saw all of a file."""
 
 PlainOrigin = tuple[int, list[Parameter], list[int]]
 PlainHit = tuple[str, tuple[int, int], bool, PlainOrigin]
@@ -63,9 +65,12 @@ class _Matcher:
         for rule in self._language.rules_for(self._text.code):
             if rule.check or not self._holds(rule, (0, 0), "file"):
                 continue
-            for match in islice(rule.pattern.spans(self._text.code), MAX_MATCHES):
+            matches = iter(rule.pattern.spans(self._text.code))
+            for match in islice(matches, MAX_MATCHES):
                 if self._holds(rule, match, "match", "line") and (found := self._examine(rule, match)):
                     yield rule.id, self._lines(found[0]), rule.before_write and self._written_after(match), found[1]
+            if next(matches, None):
+                yield UNSCANNED, (0, 0), False, (0, [], [])
 
     def _written_after(self, match: Span) -> bool:
         return False

@@ -24,6 +24,7 @@ _CHANGES = {
     "code": "Its code has changed.",
     "guards": "Its guards, or the ways to reach it, have changed.",
     "callers": "Code that calls it has changed.",
+    "callees": "Code that it calls has changed.",
 }
 
 

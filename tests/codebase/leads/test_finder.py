@@ -62,6 +62,12 @@ def test_a_file_that_kills_the_parser_is_named_and_hides_no_other(leads_in):
     ]
 
 
+def test_harmless_matches_cannot_crowd_out_a_flaw_in_silence(leads_in):
+    leads = leads_in({"app.py": FLAWED + 'eval("1")\n' * 2_000 + FLAWED})
+
+    assert [lead.rule for lead in leads] == ["python/code-injection", "code/unscanned"]
+
+
 @settings(max_examples=8, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 @given(st.randoms(use_true_random=True))
 def test_broken_code_is_still_scanned_and_leads_stay_within_their_files(leads_in, random):
