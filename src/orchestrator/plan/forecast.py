@@ -23,6 +23,7 @@ from .parts import cut
 from .risk import risks
 
 PACKING = 0.85
+LIKELY_NARROW_LANES = 3
 
 
 def forecast(
@@ -105,7 +106,7 @@ class _Scope:
         self._rest = characters(workspace, dealt.missing_from(unread))
 
     def likely(self, pace: Pace | None) -> Nanos:
-        """Of all the lanes, and of a sweep of what they leave."""
+        """Of all the lanes, a sweep of what they leave, and those that a planner and the findings call for."""
         settings, cost, cached = self._settings, 0, set[object]()
         for assignment, size in self._lanes:
             part = settings.model_of(assignment), tuple(assignment.source)
@@ -113,7 +114,16 @@ class _Scope:
             cached.add(part)
         sweeps = ceil(self._rest / part_size(settings)) if settings.planned else 0
         cost += sweeps and sweeps * assumed(settings, pace=pace).lane(self._rest // sweeps)
-        return cost + self._checks(len(self._hunters) + sweeps, pace)
+        further = self._further(sweeps)
+        cost += sum(assumed(settings, pace=pace).lane(size) for size in further)
+        return cost + self._checks(len(self._hunters) + sweeps + len(further), pace)
+
+    def _further(self, sweeps: int) -> list[int]:
+        """The size of the source of each narrow lane, and of one round on each part."""
+        if not any(each.role is Role.PLAN for each, _ in self._lanes):
+            return []
+        parts = list({tuple(each.source): size for each, size in self._lanes if each.role is Role.HUNT}.values())
+        return [*[parts[0] // 2] * LIKELY_NARROW_LANES, *parts, *[part_size(self._settings)] * sweeps]
 
     def cap_for_all(self, pace: Pace | None) -> Nanos:
         """Enough to finish one hunter on each part. It does not depend on the cap, so it can be passed back as that."""
