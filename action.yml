@@ -49,6 +49,9 @@ inputs:
   github-token:
     description: The token that posts the review.
     default: ${{ github.token }}
+  show-findings:
+    description: Put the findings in the job's summary. By default, not in a public repository outside a pull request.
+    default: ${{ github.event.repository.private || github.event.pull_request != null }}
   upload-sarif:
     description: Send a complete audit's findings to code scanning. Needs the `security-events` write permission.
     default: "false"
@@ -98,6 +101,7 @@ runs:
         INPUT_MODEL: ${{ inputs.model }}
         INPUT_MAX_USD: ${{ inputs.max-usd }}
         INPUT_FIX: ${{ inputs.fix }}
+        INPUT_SHOW_FINDINGS: ${{ inputs.show-findings }}
         INPUT_MIN_COVERAGE: ${{ inputs.min-coverage }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_BASE: ${{ inputs.base }}

@@ -22,6 +22,14 @@ each_line() {
   while read -r line; do option "$1" "$line"; done <<<"$2"
 }
 
+switch() {
+  case ${2,,} in
+    true) echo true ;;
+    false | "") echo false ;;
+    *) fail "The input $1 must be true or false." ;;
+  esac
+}
+
 # A pull request must not choose what is suppressed, or what the lanes are told.
 from_base() {
   [[ -n $2 ]] || return 0
@@ -46,21 +54,18 @@ option --min-coverage "${INPUT_MIN_COVERAGE:-}"
 option --fail-on "$INPUT_FAIL_ON"
 each_line --include "$INPUT_INCLUDE"
 each_line --exclude "$INPUT_EXCLUDE"
-case $INPUT_OFFLINE in
-  [Tt][Rr][Uu][Ee]) options+=(--offline) ;;
-  [Ff][Aa][Ll][Ss][Ee] | "") ;;
-  *) fail "The input offline must be true or false." ;;
-esac
-case ${INPUT_FIX:-} in
-  [Tt][Rr][Uu][Ee]) fix=true ;;
-  [Ff][Aa][Ll][Ss][Ee] | "") fix=false ;;
-  *) fail "The input fix must be true or false." ;;
-esac
+offline=$(switch offline "$INPUT_OFFLINE")
+fix=$(switch fix "${INPUT_FIX:-}")
+show=$(switch show-findings "${INPUT_SHOW_FINDINGS:-true}")
+if $offline; then options+=(--offline); fi
 
 code=0
 "$BIN/laneaudit" audit "$repo" "${options[@]}" >summary.md || code=$?
 if [[ ! -s summary.md ]]; then
   echo "**Nothing was audited.** laneaudit stopped with exit code $code; the log says why." >summary.md
+elif ! $show; then
+  echo "The audit ended with exit code $code. Its findings are not shown here, where the public could read them." \
+    "Set \`upload-sarif\` to send them to code scanning, or \`show-findings\` to show them." >summary.md
 fi
 cat summary.md >>"$GITHUB_STEP_SUMMARY"
 if [[ -n $since && -f run/report.json ]]; then install -D --mode=600 run/report.json "$since"; fi
@@ -76,7 +81,7 @@ prefix=$(git -C "$repo" rev-parse --show-prefix)
 if [[ $complete == true ]]; then
   "$BIN/python" -I "$here/reroot.py" "$prefix" <run/report.sarif >upload.sarif
   # The gate and the upload do not depend on the patches. No command is allowed: this process holds the key.
-  if [[ $fix == true ]]; then
+  if $fix; then
     if "$BIN/laneaudit" fix run >/dev/null; then
       "$BIN/python" -I "$here/reroot.py" "$prefix" <run/report.sarif >upload.sarif
     else

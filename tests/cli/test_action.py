@@ -47,6 +47,18 @@ def step(project, app, tmp_path):
     return run
 
 
+@pytest.mark.parametrize("show", [True, False])
+def test_findings_are_in_the_summary_only_if_they_may_be_shown(step, app, show):
+    (app / "cart.py").write_text(NEW_FLAW)
+    commit(app)
+
+    process, outputs, summary = step(offline="true", fail_on="high", show_findings=str(show))
+
+    assert ("cart.py" in summary, "cart.py" in process.stdout + process.stderr) == (show, False)
+    assert outputs["exit-code"] == "1"
+    assert "cart.py" in Path(outputs["sarif"]).read_text()
+
+
 def test_a_pull_request_can_neither_suppress_its_flaw_nor_run_its_code(step, laneaudit, app, tmp_path):
     def accept_everything(run):
         laneaudit("audit", app, "--offline", "--out", tmp_path / run)
