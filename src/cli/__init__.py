@@ -3,6 +3,7 @@
 The engine is imported inside the commands that use it, so that `--help` and a mistyped option are answered at once.
 """
 
+import atexit
 import gc
 import traceback
 from collections.abc import Sequence
@@ -26,6 +27,7 @@ COLLECT_AFTER_OBJECTS = 50_000
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit code. Only a finished command gives 0 or 1."""
     gc.set_threshold(COLLECT_AFTER_OBJECTS)
+    atexit.register(gc.freeze)  # A last search for cycles would only delay the exit.
     with signals.handled_by(signals.leave), forgiving_streams(), logging_to_stderr():
         try:
             return typer.main.get_command(app).main(arguments, "laneaudit", standalone_mode=False) or Exit.COMPLETE

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 import typer
 from typer import Argument, Option
 
+from ...common.collector import collector_paused
 from ...common.errors import SetupError
 from .. import groups, options
 from ..config import Configurable
@@ -139,15 +140,17 @@ def mcp(
 
 
 def _with_run(folder: Path, step: Callable[["AgentRun"], Awaitable[Result]]) -> Result:
-    import anyio
-
-    from ...orchestrator.backends.agent.run import AgentRun
-
     async def take() -> Result:
         async with AgentRun(folder, shell=True) as run:
             return await step(run)
 
-    return anyio.run(take)
+    # Most of a call is importing and loading, which make no garbage.
+    with collector_paused():
+        import anyio
+
+        from ...orchestrator.backends.agent.run import AgentRun
+
+        return anyio.run(take)
 
 
 def _given(argument: str | None) -> str:

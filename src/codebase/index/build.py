@@ -1,11 +1,10 @@
 """From a snapshot to its index: read each file, follow imports into dependencies, link, and cache the outcome."""
 
-import gc
 import marshal
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from typing import TYPE_CHECKING
 
+from ...common.collector import collector_paused
 from ..parsing import Cache, Pool, language_of
 from .facts import Facts
 from .files import Files
@@ -26,20 +25,8 @@ MAX_DEPENDENCY_CHARS = 6_000_000
 
 def build_index(snapshot: "Snapshot") -> Index:
     """Index the project's source files, and its installed dependencies as far as imports lead."""
-    with _collector_paused():
+    with collector_paused():
         return Index(_graph_of(snapshot), snapshot)
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Millions of small objects are made and none is garbage yet. Searching them for cycles would double the time."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
 
 
 def _graph_of(snapshot: "Snapshot") -> Graph:
