@@ -21,7 +21,7 @@ lint: .venv/.dev
 quick-bench: .venv/.installed
 	$(BIN)/python -m venv .venv/bench
 	.venv/bench/bin/pip install --quiet --disable-pip-version-check 'pip>=25.1'
-	.venv/bench/bin/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[temporal]' --group bench
+	.venv/bench/bin/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[mcp,temporal]' --group bench
 	.venv/bench/bin/python -m benchmarks --quick
 
 .venv/.installed: pyproject.toml constraints.txt
