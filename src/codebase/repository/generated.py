@@ -50,7 +50,7 @@ _MIN_TABLE_LINES = 200
 
 def claims_to_be_generated(text: str) -> bool:
     head = text[:1500]
-    return bool(re.search("(?i)generated|bison", head) and _CLAIM.search(head))
+    return ("generated" in (small := head.lower()) or "bison" in small) and bool(_CLAIM.search(head))
 
 
 def is_generated(path: str, text: str) -> bool:

@@ -36,6 +36,7 @@ _SUFFIXES = {
     Kind.CONFIGURATION: ".yml .yaml .toml .json .jsonc .json5 .ini .cfg .conf .config .properties .xml .plist .env "
     ".tf .tfvars .hcl .bicep .nix .gradle .mk .cmake .service .dockerfile .txt .mod .csproj",
 }
+_BY_SUFFIX = {suffix: kind for kind, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 _CONFIGURATION_NAME = re.compile(r"(?i:(docker|container|make|jenkins|proc|caddy|gem)file)|Dockerfile\..+|\.[^.]+")
 _CHAINS = {
     "anchor_lang": Kind.SOLANA,
@@ -52,9 +53,8 @@ def kind_of(path: str, snapshot: Snapshot | None = None) -> Kind:
     file = PurePosixPath(path)
     if snapshot and file.suffix == ".rs" and (chain := _chain_of(path, snapshot)):
         return chain
-    for kind, suffixes in _SUFFIXES.items():
-        if file.suffix.lower() in suffixes.split():
-            return kind
+    if kind := _BY_SUFFIX.get(file.suffix.lower()):
+        return kind
     if _CONFIGURATION_NAME.fullmatch(file.name):
         return Kind.CONFIGURATION
     return Kind.APPLICATION

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from posixpath import dirname
 
 from ...codebase.index import Definition, Index, is_served
@@ -86,6 +87,7 @@ def _sensitivity(path: str, functions: Sequence[Definition]) -> float:
     return float(_is_sensitive(folder) + _is_sensitive(name.partition(".")[0]) + min(2, named**0.5 / 1.5))
 
 
+@lru_cache(maxsize=50_000)
 def _is_sensitive(name: str) -> bool:
     return any(_SENSITIVE.fullmatch(word.lower()) for word in _WORD.findall(name))
 
