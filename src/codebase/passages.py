@@ -10,10 +10,18 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
+from ..common.collector import collector_paused
 from ..common.lines import Lines
-from .fingerprints import NAME, bound_name, is_own
+from .bindings import Binding, Bindings
+from .essence import without_comments
+from .fingerprints import NAME, is_own
 from .index import Definition
+from .parsing import language_of
+from .repository.kinds import is_code, suffix_of
+from .statements import statements_in
 from .workspace import Workspace
+
+_SETTINGS = {"cfg", "ini", "json", "properties", "toml", "yaml", "yml"}
 
 
 class Passage(NamedTuple):
@@ -24,7 +32,7 @@ class Passage(NamedTuple):
     code: str
     """A digest of its exact text."""
     ties: str = ""
-    """A digest of its direct callers and callees, its guards, and the values that it takes from its file."""
+    """A digest of its direct callers and callees, its guards, and the values and imports that it uses."""
 
 
 Passages = dict[str, list[Annotated[str, Field(pattern=r"^[0-9]{1,9} [0-9]{1,9} [0-9a-f]+ [0-9a-f]*$")]]]
@@ -37,7 +45,8 @@ _Placed = tuple[str, Passage]
 def passages_of(workspace: Workspace, *, tied: bool = True) -> Passages:
     """Those of the files in scope. Their ties take most of the time."""
     cut = cache(lambda path: _cut(workspace, path))
-    ties = _ties(workspace, cut) if tied else {}
+    with collector_paused():
+        ties = _ties(workspace, cut) if tied else {}
     return {
         path: [f"{each.start} {each.end} {each.code} {ties.get((path, each), '')}" for each in cut(path)]
         for path in sorted(workspace.scope)
@@ -60,15 +69,20 @@ def _ties(workspace: Workspace, cut: Callable[[str], list[Passage]]) -> dict[_Pl
     own = {path for path in snapshot.sources if path in scope or is_own(snapshot, path)}
     for call in workspace.index.edges:
         ends = {call.caller.path, call.callee.path}
-        if call.certainty == "resolved" and ends <= own and not ends.isdisjoint(scope):
-            caller, callee = at(call.caller.path, call.line), at(call.callee.path, call.callee.line)
+        if call.caller.path not in own or ends.isdisjoint(scope):
+            continue
+        caller = at(call.caller.path, call.line)
+        if ends <= own:
+            callee = at(call.callee.path, call.callee.line)
             ties[caller].add(f"calls {callee[1].code}")
             ties[callee].add(f"called by {caller[1].code}")
+        elif installed := snapshot.dependencies.get(call.callee.path):
+            ties[caller].add(f"calls {installed.digest}")
     for path in scope:
         for function in workspace.index.functions(path):
             ties[at(path, function.line)].add(workspace.fingerprints.guards(function))
-        for passage, tie in _ties_within(workspace, path, cut(path)):
-            ties[path, passage].add(tie)
+    for placed, tie in _ties_by_name(workspace, own, cut):
+        ties[placed].add(tie)
     return {placed: _digest(sorted(its - {""})) for placed, its in ties.items() if its != {""}}
 
 
@@ -153,25 +167,46 @@ def _cut(workspace: Workspace, path: str) -> list[Passage]:
     return passages or [Passage(1, max(1, len(lines)), _digest(lines))]
 
 
-def _ties_within(workspace: Workspace, path: str, passages: Sequence[Passage]) -> Iterator[tuple[Passage, str]]:
-    """A passage depends on those that assign the names in it, and one between functions on its place in the file."""
-    lines = workspace.snapshot.sources[path].lines
-    assigners: dict[Definition | None, dict[str, list[str]]] = {}
-    for above, passage in zip(["", *(each.code for each in passages)], passages, strict=False):
+def _ties_by_name(
+    workspace: Workspace, own: Iterable[str], cut: Callable[[str], list[Passage]]
+) -> Iterator[tuple[_Placed, str]]:
+    """A passage depends on what its names stand for, and one between functions on its place in the file."""
+    bindings = Bindings(workspace, (each for path in own for each in _bindings_in(workspace, path, cut(path))))
+    for path in workspace.scope:
+        lines, above = workspace.snapshot.sources[path].lines, ""
+        for passage in cut(path):
+            holder = workspace.index.enclosing(path, passage.start)
+            if not (holder and holder.is_function):
+                yield (path, passage), f"in {holder.signature}" if holder else f"below {above}"
+            names = set(NAME.findall("\n".join(lines[passage.start - 1 : passage.end])))
+            yield (path, passage), " ".join(sorted(bindings.digests(path, passage.start, _class(holder), names)))
+            above = passage.code
+    bindings.close()
+
+
+def _bindings_in(workspace: Workspace, path: str, passages: Iterable[Passage]) -> Iterator[Binding]:
+    """Unmasked, since a changed secret is a changed value. Only digests come of them."""
+    lines = workspace.snapshot.sources[path].unmasked.lines
+    if suffix_of(path) in _SETTINGS and path in workspace.scope:
+        yield from (Binding(path, 1, None, each) for line in lines for each in statements_in(line))
+    for passage in passages if is_code(path) else ():
         holder = workspace.index.enclosing(path, passage.start)
         if holder and holder.is_function:
             continue
-        yield passage, f"in {holder.signature}" if holder else f"below {above}"
-        for line in lines[passage.start - 1 : passage.end] if len(passages) > 1 else ():
-            if name := bound_name(line.strip()):
-                assigners.setdefault(holder, {}).setdefault(name, []).append(passage.code)
-    for passage in passages if assigners else ():
-        holder = workspace.index.enclosing(path, passage.start)
-        scopes = [assigners[scope] for scope in {None, holder and holder.parent} if scope in assigners]
-        names = set(NAME.findall("\n".join(lines[passage.start - 1 : passage.end]))) if scopes else set()
-        yield from (
-            (passage, f"uses {code}") for bound in scopes for name in names & bound.keys() for code in bound[name]
-        )
+        start, owner = passage.start, _class(holder)
+        code = "\n".join(lines[start - 1 : passage.end])
+        if any(mark in code for mark in ("#", '"""', "//", "/*")):
+            code = without_comments(code, language_of(path))
+        if owner and start <= owner.line < passage.end:
+            code = code.split("\n", owner.line - start + 1)[-1]
+        yield from (Binding(path, start, owner, each) for each in statements_in(code))
+
+
+def _class(definition: Definition | None) -> Definition | None:
+    """It, or the nearest class around it."""
+    while definition and not definition.is_class:
+        definition = definition.parent
+    return definition
 
 
 def _digest(lines: Iterable[str]) -> str:

@@ -141,6 +141,8 @@ class Finding(Record):
     life: Life | None = None
     """None for a rejected finding, and without an earlier audit to compare with."""
     life_reason: str = ""
+    was_closed: bool = False
+    """It was fixed or rejected before it became unknown, so it is reopened if it proves open."""
     fix: Fix | None = None
     """What `laneaudit fix` made of it."""
     duplicates: list["Finding"] = Field(default_factory=list)

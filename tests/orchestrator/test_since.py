@@ -418,3 +418,71 @@ async def test_a_run_that_is_stopped_and_edited_again_and_again_is_finished_on_t
     assert (report.complete, report.coverage.percent) == (True, 100)
     assert all(line[0] in "".join(shown) for line in written if id(line) in places)
     assert [(each.verdict, each.locations[0].start_line) for each in report.findings] == [(Verdict.CONFIRMED, 8)]
+
+
+OPEN, UNDECIDED = answers(verdict="open"), answers(verdict="undecided")
+BOUND = '    return cursor.execute("SELECT * FROM orders WHERE id = ?", [order_id])'
+REWRITTEN = '    return cursor.execute("SELECT total FROM orders WHERE id = " + order_id)'
+FIXES = {
+    "guarded": (lambda text: text.replace(FLAWED, f"{GUARD}\n{FLAWED}"), FIXED),
+    "rewritten": (
+        lambda text: text.replace(FLAWED, BOUND),
+        answers(verdict="fixed", guard={"path": "orders.py", "start_line": 5, "end_line": 5, "quote": BOUND}),
+    ),
+    "deleted": (lambda text: "VERSION = 2\n", UNDECIDED),
+}
+RETURNS = {
+    "as it was": ("orders.py", lambda text: text, FLAWED),
+    "in other lines": ("orders.py", lambda text: text.replace(FLAWED, REWRITTEN), REWRITTEN),
+    "renamed": ("orders.py", lambda text: text.replace("find", "lookup"), FLAWED),
+    "in another file": ("shop.py", lambda text: text, FLAWED),
+    "moved and rewritten": ("shop.py", lambda text: text.replace(FLAWED, REWRITTEN), REWRITTEN),
+}
+
+
+@pytest.mark.parametrize("comes_back", RETURNS)
+@pytest.mark.parametrize("fix", FIXES)
+async def test_a_fixed_flaw_that_comes_back_is_reopened(service, fix, comes_back):
+    file, (mend, answer), (path, rewrite, quote) = service / "orders.py", FIXES[fix], RETURNS[comes_back]
+    flawed = file.read_text()
+    first, _ = await audit(service, FLAW)
+    file.write_text(mend(flawed))
+    fixed, _ = await audit(service, scripts={"recheck": [answer]}, since="last")
+    await audit(service, since="last")
+    file.unlink()
+    (service / path).write_text(rewrite(flawed))
+    again = reports(path, line=5, cwe="CWE-89", title="An order number reaches the database raw", quote=quote)
+
+    back, _ = await audit(service, again, scripts={"recheck": [UNDECIDED]}, since="last")
+
+    name = first.findings[0].id
+    assert (lives(fixed), lives(back)) == ([(name, Life.FIXED)], [(name, Life.REOPENED)])
+
+
+@pytest.mark.parametrize("fix", FIXES)
+async def test_a_fixed_flaw_is_reopened_with_no_hunters_help_and_after_a_run_that_could_not_tell(service, fix):
+    file, (mend, answer) = service / "orders.py", FIXES[fix]
+    flawed = file.read_text()
+    first, _ = await audit(service, FLAW)
+    file.write_text(mend(flawed))
+    await audit(service, scripts={"recheck": [answer]}, since="last")
+    file.write_text(flawed)
+
+    unsure, _ = await audit(service, scripts={"recheck": [UNDECIDED]}, since="last")
+    back, _ = await audit(service, scripts={"recheck": [OPEN]}, since="last")
+
+    name = first.findings[0].id
+    assert (lives(unsure), lives(back)) == ([(name, Life.UNKNOWN)], [(name, Life.REOPENED)])
+
+
+@pytest.mark.parametrize("mended", ["x = 1\n", "def ping():\n    return 1\n", None])
+async def test_a_rule_match_that_comes_back_is_reopened(make_repo, mended):
+    flaw = 'import os\nfrom flask import request\n\n\ndef ping():\n    os.system("ping " + request.args["host"])\n'
+    repo = make_repo({"a.py": flaw, "b.py": "y = 1\n"})
+    runs = [await run_audit(repo, model="offline")]
+    for text in (mended, mended, flaw, flaw):
+        (repo / "a.py").write_text(text) if text else (repo / "a.py").unlink(missing_ok=True)
+        runs.append(await run_audit(repo, model="offline", since=runs[-1].folder / "report.json"))
+
+    expected = Life.FIXED, Life.FIXED, Life.REOPENED, Life.STILL_THERE
+    assert list(map(lives, runs[1:])) == [[(runs[0].findings[0].id, life)] for life in expected]

@@ -25,6 +25,13 @@ class Changes:
     def unsettled(self) -> list[Lines]:
         return self.with_blank_lines(LineSet(self.settled)).missing_from(self.manifest.whole())
 
+    def is_new(self, lines: Lines) -> bool:
+        return not self._old.count(lines)
+
+    @cached_property
+    def _old(self) -> LineSet:
+        return LineSet(self.unchanged)
+
     def with_blank_lines(self, lines: LineSet) -> LineSet:
         """Passages leave out the blank lines between them, and nobody should pay to have those read."""
         padded = LineSet()

@@ -1,6 +1,6 @@
 """Bringing earlier findings to their new lines, and telling whose verdicts are in doubt."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from contextlib import suppress
 
 from ...common.errors import ToolError
@@ -16,16 +16,21 @@ OUT_OF_SCOPE = "It is outside this audit's scope."
 _GONE = "The lines that it quoted are gone."
 
 
-def carry_findings(findings: Mapping[int, Finding], changes: Changes, settings: Settings) -> list[Earlier]:
-    """By the numbers that they are to have in the run."""
+def carry_findings(
+    findings: Mapping[int, Finding], absent: Set[str], changes: Changes, settings: Settings
+) -> list[Earlier]:
+    """By the numbers that they are to have in the run. `absent` has the ids of those that had no lines of their own."""
     workspace, unsettled = changes.workspace, LineSet(changes.unsettled)
-    moved = {number: _moved(finding, changes) for number, finding in findings.items()}
+    moved = {number: _moved(finding, changes, stale=finding.id in absent) for number, finding in findings.items()}
     lost = [number for number in findings if not moved[number]]
     anchored = dict(zip(lost, anchor([Sighting.of(findings[number]) for number in lost], workspace), strict=True))
 
     def carry(number: int, then: Finding) -> Earlier:
         now = moved[number]
+        placed = now or _at_its_function(then, changes)
         sighting = _sighting(now, changes) if now else anchored[number]
+        if placed and not now:
+            sighting = sighting.model_copy(update={"path": placed.locations[0].path, "anchored": True, "gone": True})
         guard = then.guard and _place(then.guard, changes)
         path, doubt = then.locations[0].path, ""
         if not now and then.verdict is Verdict.REJECTED:
@@ -37,7 +42,10 @@ def carry_findings(findings: Mapping[int, Finding], changes: Changes, settings: 
             doubt = "The code that stopped it has changed."
         elif then.life is not Life.FIXED:
             doubt = _doubt(then, now, unsettled) if now else _GONE
-        placed = now or _at_its_function(then, changes)
+        elif now and not guard:
+            doubt = "The lines that it quoted are back."
+        elif now and unsettled.count(_lines(now.locations[0])):
+            doubt = "Its code has changed since it was fixed."
         finding = (placed or then).model_copy(update={"guard": guard, "fix": None, "replacements": []})
         # One that nobody has checked goes to a verifier, who can also reject it.
         adopted = bool(now and settings.verify and then.verdict is Verdict.UNVERIFIED and not then.life_reason)
@@ -80,16 +88,16 @@ def _doubt(then: Finding, now: Finding, unsettled: LineSet) -> str:
     return ""
 
 
-def _moved(finding: Finding, changes: Changes) -> Finding | None:
+def _moved(finding: Finding, changes: Changes, *, stale: bool = False) -> Finding | None:
     """With the places and the duplicates that are still there. None unless the lines that it quotes are in scope."""
-    first, *related = (_place(location, changes) for location in finding.locations)
+    first, *related = (_place(location, changes, stale=stale) for location in finding.locations)
     if not first or first.path not in changes.workspace.scope:
         return None
     duplicates = [now for other in finding.duplicates if other.locations and (now := _moved(other, changes))]
     return finding.model_copy(
         update={
             "locations": [first, *filter(None, related)],
-            "known": finding.known and _place(finding.known, changes),
+            "known": finding.known and _place(finding.known, changes, stale=stale),
             "fingerprint": changes.workspace.fingerprints.of(_lines(first)),
             "duplicates": [other.model_copy(update={"origin": None, "guard": None}) for other in duplicates],
         }
@@ -99,9 +107,13 @@ def _moved(finding: Finding, changes: Changes) -> Finding | None:
 def _at_its_function(finding: Finding, changes: Changes) -> Finding | None:
     """A flaw can outlast a rewrite of its lines, so it stays in force at the head of their function."""
     at, workspace = finding.locations[0], changes.workspace
-    for function in workspace.index.functions(at.path) if at.path in workspace.scope else ():
-        head = Lines(at.path, function.line, function.line)
-        if function.qualified == at.function and (place := _quoted(head, changes)):
+    named = [each for each in workspace.index.find(at.function or "") if each.qualified == at.function]
+    at_home = [each for each in named if each.path == at.path]
+    # One that was elsewhere all along is a namesake.
+    arrived = [each for each in named if len(named) == 1 and changes.is_new(Lines(each.path, each.line, each.line))]
+    for function in at_home or ([] if _is_left_out(at.path, changes) else arrived):
+        head = Lines(function.path, function.line, function.line)
+        if function.is_function and function.path in workspace.scope and (place := _quoted(head, changes)):
             prints = workspace.fingerprints.of(head)
             return finding.model_copy(
                 update={"locations": [place], "known": None, "duplicates": [], "fingerprint": prints}
@@ -109,11 +121,13 @@ def _at_its_function(finding: Finding, changes: Changes) -> Finding | None:
     return None
 
 
-def _place(then: Location, changes: Changes) -> Location | None:
-    """Its quote is always taken anew from the source, whatever the earlier report says."""
+def _place(then: Location, changes: Changes, *, stale: bool = False) -> Location | None:
+    """Its quote is always taken anew from the source. `stale` numbers are of a source before the earlier audit's."""
     workspace, pieces = changes.workspace, changes.unchanged(_lines(then))
     if pieces and (pieces[0].path, pieces[-1].end - pieces[0].start) == (pieces[-1].path, _lines(then).size - 1):
-        return _quoted(Lines(pieces[0].path, pieces[0].start, pieces[-1].end), changes)
+        found = _quoted(Lines(pieces[0].path, pieces[0].start, pieces[-1].end), changes)
+        if not stale or (found and (found.quote, found.function) == (then.quote, then.function)):
+            return found
     for home in _homes(then, changes):
         with suppress(ToolError):
             found = locate(workspace, *home, then.quote or "")

@@ -38,7 +38,7 @@ def revise(
     lives = lives_of(state)
     findings = _renumbered([*with_fixes(lives.present, state), *lives.absent], state)
     earlier, withdrawn, adopted = [], [], []
-    for each in carry_findings(findings, changes, settings):
+    for each in carry_findings(findings, {finding.id for finding in lives.absent}, changes, settings):
         then = findings[each.number]
         own = [origin for origin in origins(then) if origin in state.findings]
         if own and not each.doubt and edited.isdisjoint(_paths(then)):

@@ -42,7 +42,7 @@ def carry(
     known = (*earlier.findings, *earlier.suppressed, *earlier.rejected, *earlier.absent)
     apart = (report for finding in known for report in _to_verify_apart(finding, settings) if report.locations)
     numbered = dict(enumerate((_as_carried(finding, settings) for finding in apart), 1))
-    findings = carry_findings(numbered, changes, settings)
+    findings = carry_findings(numbered, {finding.id for finding in earlier.absent}, changes, settings)
     # The planner's account of a system outlasts a change to a small part of it.
     is_mapped = readings and 2 * sum(lines.size for lines in changes.unsettled) < manifest.lines
     return Carried(

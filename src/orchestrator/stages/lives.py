@@ -111,6 +111,7 @@ def _not_seen_again(earlier: Earlier, state: RunState) -> tuple[Finding, bool]:
             why = f"The recheck could not tell. {answer.reason}" if answer else "It was not rechecked."
             facts = {"life": Life.UNKNOWN, "life_reason": f"{doubt} {why}", "guard": None, "upheld": False}
             facts |= {"verdict": Verdict.UNDECIDED if answer else Verdict.UNVERIFIED, "verdict_reason": ""}
+    facts["was_closed"] = facts.get("life") is Life.UNKNOWN and _was_closed(then)
     return then.model_copy(update=facts), placed
 
 
@@ -134,8 +135,12 @@ def _has_left_no_trace(earlier: Earlier, state: RunState) -> bool:
     return earlier.sighting.gone and not earlier.sighting.anchored and all_read
 
 
+def _was_closed(then: Finding) -> bool:
+    return then.life is Life.FIXED or then.verdict is Verdict.REJECTED or then.was_closed
+
+
 def _life_if_open(then: Finding) -> Life | None:
-    if then.life is Life.FIXED or then.verdict is Verdict.REJECTED:
+    if _was_closed(then):
         return Life.REOPENED
     return Life.STILL_THERE if then.life is Life.UNKNOWN else then.life
 
