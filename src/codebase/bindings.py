@@ -161,7 +161,7 @@ class Bindings:
         return seen
 
     def _read_attributes(self, definition: Definition) -> Mapping[str, list[int]]:
-        attributes = defaultdict(list)
+        attributes: dict[str, list[int]] = defaultdict(list)
         for ancestor in self._index.lineage(definition):
             for name, numbers in self._in_classes.get(ancestor, {}).items():
                 attributes[name] += numbers
