@@ -69,7 +69,7 @@ class Fingerprints:
             code=[_digest(self._text(function), essence(around), *self._guard_names(function))],
             guards=self._ways_in(function, MAX_CALLS) if is_reached else [],
             callers=_few(map(self._lead_up, self._calls(function))),
-            callees=_few(map(self._text, self._called(function))),
+            callees=_few(_digest(self._text(each)) for each in self._called(function)),
         )
 
     def _read_ways_in(self, function: Definition, calls: int) -> list[str]:
