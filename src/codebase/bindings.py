@@ -3,7 +3,7 @@
 import hashlib
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from functools import cache
 from itertools import chain
 from typing import NamedTuple
@@ -57,7 +57,7 @@ class Bindings:
         self._digest, self._text = cache(self._read_digest), cache(self._read_text)
         self._stems = {path: _stem(path) for path in self._sources}
         self._imported, self._gathered = cache(self._read_imported), cache(self._read_gathered)
-        self._made_of = cache(self._read_made_of)
+        self._made_of, self._anywhere = cache(self._read_made_of), cache(self._read_anywhere)
 
     def close(self) -> None:
         """Its caches refer to it, and the collector would take a third as long to free them as they took to fill."""
@@ -130,20 +130,23 @@ class Bindings:
         found = {*own, *(number for other in near for number in setters[other])}
         if name.isupper() and len(name) > 2:
             # Settings reach code with no import, as in `settings.DEBUG`, and any file can change a constant.
-            is_placed = is_assigned or (near and own)
-            everywhere = (number for numbers in setters.values() for number in numbers)
-            found.update(n for n in everywhere if not (is_placed and self._all[n].statement.assigns))
+            found.update(self._anywhere(name, bool(is_assigned or (near and own))))
         classes = (*self._classes_named(path, name), *chain.from_iterable(map(self._made_of, found)))
         return tuple(found), classes
+
+    def _read_anywhere(self, name: str, is_placed: bool) -> list[int]:
+        numbers = chain.from_iterable(self._setters.get(name, {}).values())
+        return [number for number in numbers if not (is_placed and self._all[number].statement.assigns)]
 
     def _read_made_of(self, number: int) -> Sequence[Definition]:
         path, _, _, statement = self._all[number]
         names = statement.uses if statement.assigns else ()
         return tuple(each for name in names for each in self._classes_named(path, name))
 
-    def _classes_named(self, path: str, name: str) -> Iterator[Definition]:
-        if named := self._classes.get(name):
-            yield from (named[other] for other in ([path] if path in named else self._visible(path) & named.keys()))
+    def _classes_named(self, path: str, name: str) -> list[Definition]:
+        if not (named := self._classes.get(name)):
+            return []
+        return [named[path]] if path in named else [named[other] for other in named.keys() & self._visible(path)]
 
     def _read_visible(self, path: str) -> set[str]:
         """The files that it imports, those that they gather, and the rest of its package."""

@@ -18,7 +18,7 @@ from .fingerprints import NAME, is_own
 from .index import Definition
 from .parsing import language_of
 from .repository.kinds import is_code, suffix_of
-from .statements import statements_in
+from .statements import imports_in, statements_in
 from .workspace import Workspace
 
 _SETTINGS = {"cfg", "ini", "json", "properties", "toml", "yaml", "yml"}
@@ -191,10 +191,11 @@ def _bindings_in(workspace: Workspace, path: str, passages: Iterable[Passage]) -
         yield from (Binding(path, 1, None, each) for line in lines for each in statements_in(line))
     for passage in passages if is_code(path) else ():
         holder = workspace.index.enclosing(path, passage.start)
-        if holder and holder.is_function:
-            continue
         start, owner = passage.start, _class(holder)
         code = "\n".join(lines[start - 1 : passage.end])
+        if holder and holder.is_function:
+            yield from (Binding(path, start, None, each) for each in imports_in(code))
+            continue
         if any(mark in code for mark in ("#", '"""', "//", "/*")):
             code = without_comments(code, language_of(path))
         if owner and start <= owner.line < passage.end:

@@ -10,7 +10,8 @@ EVERY_NAME = "*"
 
 _GOES_ON = re.compile(r"[)\]}]|(?:else|elif|elsif|except|catch|finally|end)\b")
 _IMPORT = re.compile(
-    r"(?:pub )?(?:import|from|use|using|#\s*include|require(?:_\w+)?|include(?:_once)?)\b[ (\"'<{*]|export [{*].*from",
+    r"(?:pub )?(?:import|from|use|using|#\s*include|require(?:_\w+)?|include(?:_once)?)\b(?! *[=:])[ (\"'<{*]"
+    r"|export [{*].*from",
     re.DOTALL,
 )
 _IMPORTED = re.compile(r"^[ \t]*(?:from +[\w.]+ +import *(?:\([^)]*\)|(?:.*\\\n)*.*)|import .*)", re.MULTILINE)
@@ -53,10 +54,18 @@ def statements_in(code: str) -> Iterator[Statement]:
             binds = {name} if name else {name for line in lines for name in _targets(line.strip())}
             required = _REQUIRED.search(text) if "require" in text else None
             yield Statement(text, tuple(binds - _KEYWORDS), bool(name), required and required[1])
-            nested = _IMPORTED.findall(text) if "import" in text else ()
             # As in `try:` or `if`, which then is a part of them.
-            for inner in (each for found in nested for each in _imports(found.strip())):
+            for inner in imports_in(text) if len(lines) > 1 else ():
                 yield inner._replace(text=f"{lines[0].strip()} {inner.text}")
+
+
+def imports_in(code: str) -> Iterator[Statement]:
+    """At any depth, as in a function."""
+    for found in _IMPORTED.findall(code) if "import" in code else ():
+        yield from _imports(found.strip())
+    for line in code.split("\n") if "require(" in code else ():
+        if _REQUIRED.search(line):
+            yield from statements_in(line)
 
 
 def _blocks(code: str) -> Iterator[list[str]]:

@@ -83,6 +83,12 @@ CASES = {
     ),
     "other import": (python("from defusedxml.sax import parse", "parse(x)"), {}, "defusedxml", "xml"),
     "import on trial": (python("try:\n    import safe as p\nexcept OSError:\n    pass", "p.go(x)"), {}, "safe", "raw"),
+    "import in a function": (
+        {"app.py": "def user(x):\n    import yaml\n\n    return yaml.load(x)\n\n\ndef bystander(x):\n    return x\n"},
+        {"requirements/base.txt": "PyYAML==6.0\n"},
+        "6.0",
+        "3.1",
+    ),
     "pinned version": (python("import yaml", "yaml.load(x)"), {"requirements.txt": "PyYAML==6.0\n"}, "6.0", "3.1"),
     "package of another name": (python("import PIL", "PIL.go(x)"), {"requirements.txt": "pillow==9.0\n"}, "9.", "8."),
     "version in a list": (

@@ -5,6 +5,7 @@ from functools import cached_property
 from ...codebase.passages import Moves, Passages, read_passages
 from ...codebase.repository import Revision
 from ...codebase.workspace import Workspace
+from ...common.collector import collector_paused
 from ...common.errors import SetupError
 from ...common.lines import Lines, LineSet
 from ...reports.report import Report
@@ -15,6 +16,7 @@ LEAST_SHARED = 1 / 4
 
 
 class Changes:
+    @collector_paused()
     def __init__(self, earlier: Passages, manifest: ScopeManifest, workspace: Workspace) -> None:
         before, now = read_passages(earlier), read_passages(manifest.passages or {})
         self.workspace, self.manifest = workspace, manifest
