@@ -70,7 +70,14 @@ def last_run(repo: Path, *, offline: bool = False) -> Path:
                     starts[folder] = first.time
     if not starts:
         raise SetupError(f"`laneaudit runs` has no audit of {repo} to be the last. Name a run, or start without one.")
-    return max(starts, key=starts.__getitem__)
+    newest = sorted(starts, key=starts.__getitem__, reverse=True)
+    return next(filter(_has_anything_to_carry, newest), newest[0])
+
+
+def _has_anything_to_carry(run: Path) -> bool:
+    """A false start, as with a wrong key, must not hide the audits before it."""
+    report = build_report(replay(rows_in(run)))
+    return bool(report.complete or report.readings or report.since or any(each.origin for each in report.findings))
 
 
 def earlier_report(run: Path) -> Report:

@@ -86,6 +86,16 @@ async def test_an_unchanged_repository_costs_nothing_and_keeps_its_findings_from
     assert second.findings[0].verdict is Verdict.CONFIRMED
 
 
+async def test_a_false_start_is_not_the_last_run(service):
+    first, _ = await audit(service, FLAW)
+    with FakeAPI(ScriptedModel(), faults=lambda prompt: Fault.NO_CREDIT) as api:
+        await run_audit(service, client=api.client())
+
+    second, requests = await audit(service, since="last")
+
+    assert (requests, lives(second)) == ([], [(first.findings[0].id, Life.STILL_THERE)])
+
+
 async def test_code_and_findings_that_only_moved_are_carried_to_their_new_lines(service):
     first, _ = await audit(service, FLAW)
     (service / "orders.py").rename(service / "shop.py")
