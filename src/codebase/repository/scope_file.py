@@ -38,7 +38,8 @@ _STRUCK = re.compile(r"~~|❌|🚫|⛔|\|\s*(?:no|out)\s*(?:\||$)", re.IGNORECAS
 
 def read_scope_file(path: Path | str) -> list[str]:
     """The paths and globs that the file lists. Those that a heading or a remark takes out start with `!`."""
-    lines = split_lines(read_user_file(path, "scope file"))
+    # A list that is pasted from a web page has spaces that do not break.
+    lines = split_lines(read_user_file(path, "scope file").replace("\N{NO-BREAK SPACE}", " "))
     if len(lines) > MAX_LINES or any(len(line) > MAX_LINE_CHARS for line in lines):
         raise SetupError(
             f"The scope file {path} is over the limit of {MAX_LINES:,} lines of {MAX_LINE_CHARS:,} characters. "

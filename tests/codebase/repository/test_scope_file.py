@@ -44,6 +44,7 @@ def audited(make_repo, tmp_path):
         "src\n#-- lib\n|   #-- Fee_Math.sol\n#-- Vault.sol\n",
         "## In scope\n- src/\n## Out of scope\n- src/Other.sol\n- src/my dir/A b.sol\n- gone/Old.sol\n",
         "src/Vault.sol\nsrc/lib/Fee_Math.sol\nOut of scope:\nsrc/**\n",
+        "src/\n##\xa0Out\xa0of\xa0scope\n-\xa0src/Other.sol\nsrc/my*\n",
         "src/\n\n## Excluded\nsrc/Other.sol\nsrc/my dir/A b.sol\n",
         "src/\n\nThe following files are not part of the audit:\n- src/Other.sol\n- src/my*\n",
         "## Do not audit\nsrc/Other.sol\n## Core\nsrc/Vault.sol\nsrc/lib\n",
