@@ -176,3 +176,19 @@ def test_a_library_is_entered_by_what_it_exports_and_an_application_is_not(index
     assert {d.name for d in index_of(library).entry_points} == {"load", "feed", "parse"}
     application = index_of({**library, "app.py": "@app.get('/')\ndef home(): ...\n"})
     assert {d.name for d in application.entry_points} == {"home", "parse"}
+
+
+def test_a_decorator_above_the_route_guards_nothing(index_of):
+    route, guard = '@app.route("/{}")\n', "@login_required\n"
+    views = {
+        "below": route + guard,
+        "above": guard + route,
+        "between": route + guard + route,
+        "wrapped": guard + '@api_view(["GET"])\n',
+    }
+    index = index_of(
+        {"app.py": "".join(f"{above.format(name, 2)}def {name}(): ...\n" for name, above in views.items())}
+    )
+
+    assert {d.name for d in index.entry_points if "@login_required" in index.guards(d)} == {"below", "wrapped"}
+    assert len(index.entry_points) == 4

@@ -16,6 +16,7 @@ _ENTRY_DECORATOR = re.compile(
     r"|(?:[\w.]*(?:route|endpoint)|(?:\w+\.)*(?:api_view|action|view_config|shared_task|expose|rpc|rpc_method))\b"
     r"|[\w.]+\(\s*[rf]?['\"]/)"
 )
+_ROUTE = re.compile(rf"@[\w.]+\.(?:route|{HTTP_VERBS})\(")
 _MIDDLEWARE = re.compile(r"@([\w.]+)\.(?:before_request|middleware)\b")
 _UNBOUND_METHOD = re.compile(r"(\w+\.)*[A-Z]\w*\.\w+$")
 _SEQUENCES = frozenset(
@@ -125,7 +126,7 @@ class PythonReader(Reader):
         kind = "constructor" if name == "__init__" else "function"
         entry = self._entry(name, guards)
         outer = self._routed(first, entry, name) if entry else []
-        self.open(node, kind, name_node, body=body, first=first, guards=outer + guards, entry=entry)
+        self.open(node, kind, name_node, body=body, first=first, guards=outer + _in_force(guards), entry=entry)
         marks = {guard.rpartition(".")[2].lstrip("@") for guard in guards}
         if not marks & {"setter", "deleter", "overload"}:
             self.define(getter=any(mark.endswith("property") for mark in marks))
@@ -249,6 +250,14 @@ class PythonReader(Reader):
             self.bind(alias or name, facts.member(module, name))
         if child(node, "wildcard_import"):
             self.outline.wildcards.append(module)
+
+
+def _in_force(decorators: list[str]) -> list[str]:
+    """A router keeps the function as it is at the route's decorator, so what is written above that wraps nothing."""
+    last = max(
+        (n for n, each in enumerate(decorators) if _ROUTE.match(each) and _ENTRY_DECORATOR.match(each)), default=0
+    )
+    return [each for n, each in enumerate(decorators) if n >= last or _ROUTE.match(each)]
 
 
 def _decorators(definition: Node) -> tuple[Node | None, list[str]]:
