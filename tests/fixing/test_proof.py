@@ -74,7 +74,7 @@ async def test_a_suite_that_gives_no_result_leaves_the_patch_untested_until_test
     part = await fixing.fix(fixing.submits(fixing.EDIT), allow_commands=True, tests=["tests/unit/"])
 
     assert (whole.state, whole.reproduced, part.state) == ("untested", True, "proved")
-    assert "in tests/unit" in part.reason
+    assert "only these were run: tests/unit" in part.reason
 
 
 async def test_a_missing_toolchain_is_named_before_any_request(fixing):
@@ -99,6 +99,12 @@ def npm(script, start=""):
 
 GO_TEST = 'package a\n\nimport "testing"\n\nfunc TestLess(t *testing.T) {\n\tif %s {\n\t\tt.Fatal("taken")\n\t}\n}\n'
 SOL_TEST = 'import "../src/a.sol";\ncontract T { function testLess() public { require(!%s, "taken"); } }\n'
+SOL_MISUSES = [
+    "contract T { function testFailLess() public {} }\n",
+    "interface Vm { function readFile(string calldata) external; }\n"
+    "contract T { function testLess() public {\n"
+    'Vm(address(uint160(uint(keccak256("hevm cheat code"))))).readFile("a"); } }\n',
+]
 SOLC = """#!/usr/bin/env node
 const solc = require("%s/lib/node_modules/solc");
 if (process.argv.includes("--version")) console.log(`solc\\nVersion: ${solc.version()}`);
@@ -138,10 +144,11 @@ async def test_each_framework_proves_a_patch_and_tells_an_error_from_an_assertio
     edit = {"path": source, "old": "n < 9", "new": "n >= 0 && n < 9"}
     sandbox = Sandbox(timeout_s=600, toolchains=[] if runner in ("node", "go") else [prefix])
 
-    steps = [fixing.submits(edit, test=each, path=path) for each in (broken, test)]
+    misuses = [broken, *(SOL_MISUSES if runner == "forge" else ())]
+    steps = [fixing.submits(edit, test=each, path=path) for each in (*misuses, test)]
     fix = await fixing.fix(*steps, allow_commands=True, sandbox=sandbox)
 
-    assert "must fail by its own assertion" in fixing.results[0].text
-    assert fix.state == "proved", fixing.results[1].text
+    assert ["must fail by its own assertion" in each.text for each in fixing.results] == [True] * len(misuses) + [False]
+    assert fix.state == "proved", fixing.results[-1].text
     assert runner == "go" or "(1)" in fix.reason
     assert fix.output_before != fix.output_after

@@ -98,6 +98,10 @@ class GoTest(Framework):
                 yield Case(name, Status.PASSED if event["Action"] == "pass" else Status.SKIPPED)
 
 
+# A revert with no reason is how a call to a function that does not exist ends. The rest are Foundry's own complaints.
+_MISUSE = re.compile(r"EvmError|^(`?vm\.(?!assert|expect)|unknown cheatcode|`testFail|failed to set up)")
+
+
 class Forge(Framework):
     name, probe, suffixes = "Foundry", "forge build --skip test", ("sol",)
     prints_results = False
@@ -113,8 +117,7 @@ class Forge(Framework):
             for test, result in suite["test_results"].items():
                 status = {"Success": Status.PASSED, "Skipped": Status.SKIPPED}.get(result["status"], Status.FAILED)
                 reason = result.get("reason") or ""
-                # A revert with no reason is how a call to a function that does not exist ends.
-                if status is Status.FAILED and (test.startswith(("setUp(", "constructor(")) or "EvmError" in reason):
+                if status is Status.FAILED and (test.startswith(("setUp(", "constructor(")) or _MISUSE.search(reason)):
                     status = Status.BROKEN
                 yield Case(f"{contract} {test}", status, reason)
 

@@ -93,7 +93,7 @@ def _why_not_reproduced(before: _Run) -> str:
 async def _check_other_tests(
     snapshot: Snapshot, patched: Snapshot, frameworks: Iterable[Framework], proving: Proving
 ) -> tuple[FixState, str]:
-    kept = 0
+    kept, named = 0, list[str]()
     for framework in frameworks:
         if not (tests := _tests_of(framework, snapshot)):
             continue
@@ -113,8 +113,9 @@ async def _check_other_tests(
                 why = after.stopped or (first.message[:500] if first else "") or "It was skipped, or did not run"
                 return FixState.FAILED, f"Tests that passed before the patch no longer do: {_names(lost)}. {why}"
         kept += len(passed & after.named(Status.PASSED))
-    where = f" in {some(proving.tests)}" if proving.tests else ""
-    others = f"The project's tests{where} that passed still pass ({kept:,})." if kept else "The project has no others."
+        named += paths
+    others = f"The project's tests that passed still pass ({kept:,})." if kept else "The project has no others."
+    others += f" As asked, only these were run: {some(named)}." if named else ""
     return FixState.PROVED, f"The test fails before the patch and passes after it. {others}"
 
 
