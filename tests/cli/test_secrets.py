@@ -67,6 +67,7 @@ def test_a_workflow_a_template_or_a_program_with_such_a_name_is_audited(laneaudi
         "chart/templates/secret.yaml": "kind: Secret\ndata:\n  url: {{ .Values.url }}\n",
         "bin/credentials": "#!/bin/sh\nexec vault read $1\n",
         "credentials.py": "x = 1\n",
+        "views/reset_password": "<!DOCTYPE html>\n<html><form></form></html>\n",
     }
 
     assert (

@@ -25,7 +25,8 @@ _REFERENCE = re.compile(
     re.VERBOSE,
 )
 _EXPRESSION = re.compile(r"^[!&*\[{(]|^[A-Za-z_][\w.:]*[(\[]|^[A-Za-z_]\w*(\.[A-Za-z_][\w-]*)+[,;)]?$")
-_WORDS = re.compile(r"[#.:@^~]?([A-Za-z]+\d{0,3}([_./:\[\]-]+|$))+|[\^~v]?\d+(\.\d+)+.*")
+_IN_TEMPLATE_CODE = re.compile(rb"(?:\{[{%]|<[%?])(?:(?![}%]\}|[%?]>).)*\Z")
+_WORDS = re.compile(r"[#.:@^~]?_{0,2}([A-Za-z]+\d{0,3}([_./:\[\]-]+|$))+|[\^~v]?\d+(\.\d+)+.*")
 _ONE_WORD = re.compile(r"(?!.*(?i:passw|secret|token|key))([a-z]{14,}|[A-Z]{14,})|(?!(?i:password\d)$)[A-Za-z]+\d+")
 _CHANGE_OF_CLASS = re.compile(r"[a-z](?=[A-Z\d])|[A-Z](?=\d)|\d(?=[A-Za-z])")
 _SECRET_DOCUMENT = re.compile(rb"^kind: *Secret *$", re.MULTILINE)
@@ -111,7 +112,8 @@ def _places(content: bytes, bare_values: bool) -> Iterator[tuple[int, int, Sign]
                 yield from ((*line.span(1), sign) for line in _KEY_LINE.finditer(content, start, end) if line[1])
             elif sign is Sign.FORMAT:
                 yield from _token(content, *(match.span() if end - start < 16 else (start, end)))
-            else:
+            # Between a template's delimiters, a word without quotes is a variable.
+            elif sign is not Sign.SETTING or not _IN_TEMPLATE_CODE.search(content, max(0, start - 300), start):
                 yield start, end, sign
     if bare_values and b"Secret" in content:
         yield from _kubernetes_secrets(content)

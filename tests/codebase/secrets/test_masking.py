@@ -33,6 +33,7 @@ SECRETS = [
     ("a.js", 'const STRIPE_KEY = "{}";', RANDOM),
     ("a.h", '#define WIFI_PASSWORD "{}"', "Winter2031!"),
     ("a.sh", "curl -s -u admin:{} $URL", "Winter2031!"),
+    ("a.j2", "host={{{{ host }}}} password={}", "Winter2031!"),
     ("a.xml", "<password>{}</password>", "Winter2031!"),
     ("Dockerfile", "ENV API_TOKEN={} DEBUG=1", RANDOM),
     ("a.py", f'KEY = "{BEGIN}\\n{{}}\\n{END}"', BODY),
@@ -62,6 +63,9 @@ def test_a_secret_is_masked_and_the_code_around_it_is_not(path, code, secret):
         ("a.yml", "token: ${{ github.event.issue.title }}"),
         ("a.yml", "password: $DB_PASSWORD"),
         ("a.yml", "id-token: write"),
+        ("a.js", "const hidden = ['_verify_token', '_reset_token_expires_at'];"),
+        ("a.html", """<a href="{{ url_for('feed', tag=tag, token=feed_token)}}">"""),
+        ("a.erb", "<%= link(token=user_token) %>"),
     ],
 )
 def test_code_that_only_handles_secrets_is_left_whole(path, code):
