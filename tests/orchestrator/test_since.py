@@ -154,6 +154,16 @@ async def test_neither_rules_nor_a_hunter_that_refused_stand_in(service):
         assert (await plan_audit(service, tier="quick", since=earlier.folder)).lines_carried == 0
 
 
+@pytest.mark.parametrize(("unfinished", "is_carried"), [("round-*", True), ("injection*", False)])
+async def test_an_unfinished_round_voids_no_reading_but_an_unfinished_preset_does(service, unfinished, is_carried):
+    first = await run_audit(service, model=ScriptedModel(lanes={"blind": [FLAW], unfinished: [refuses("bio")]}))
+
+    plan = await plan_audit(service, since=first.folder)
+
+    assert not first.complete
+    assert plan.lines_carried == (plan.lines if is_carried else 0)
+
+
 async def test_runs_under_a_small_cap_add_up_and_read_changed_code_first(make_repo):
     line = "def f{0}_{1}(a):\n    return a * {1}  # " + "x" * 450 + "\n"
     repo = make_repo({f"m{number}.py": "".join(line.format(number, n) for n in range(100)) for number in range(12)})

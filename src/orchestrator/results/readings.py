@@ -15,7 +15,7 @@ def readings_of(state: RunState) -> list[Reading]:
     settings, hunters = state.audit_settings, state.of_role(Role.HUNT)
     if settings.offline:
         return []
-    unfinished = (lane for lane in hunters if settings.planned and lane.can_go_on and not is_spare(lane, state))
+    unfinished = (lane for lane in hunters if settings.planned and lane.can_go_on and _is_needed(lane, state))
     owed = LineSet(lines for lane in unfinished for lines in lane.assignment.source)
     read = defaultdict[tuple[str, str], LineSet](LineSet)
     planned = method_of(settings)
@@ -30,6 +30,11 @@ def readings_of(state: RunState) -> list[Reading]:
         for (model, prompts), lines in sorted(read.items(), key=lambda item: item[0])
     )
     return [*(reading for reading in own if reading.lines), *state.carried.readings]
+
+
+def _is_needed(lane: LaneState, state: RunState) -> bool:
+    """One with no preset of its own, such as a round, only reads again what others have finished."""
+    return not is_spare(lane, state) if lane.assignment.topics else not state.dealt.is_audited(lane.assignment.source)
 
 
 def is_spare(lane: LaneState, state: RunState) -> bool:
