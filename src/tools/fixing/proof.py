@@ -147,6 +147,8 @@ async def _run(
             seen[case.name] += 1
             cases[case.name if seen[case.name] == 1 else f"{case.name} ({seen[case.name]})"] = case
     stopped = outcome.ending if outcome.exit_code is None else ""
+    if len(log.encode()) >= OUTPUT_CHARS:
+        log = "[…]\n" + log.split("\n", 1)[-1]
     output = log.replace(f"{snapshot.root}/", "").strip()
     # Some frameworks print either for people or for programs.
     if not framework.prints_results:
