@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -104,3 +105,10 @@ def test_a_decorator_that_admits_only_some_callers_counts_as_a_check(leads_in):
     leads = leads_in({"open.py": view.format(""), "shut.py": view.format("@admins_only\n")})
 
     assert {lead.path for lead in leads if lead.cwe == "CWE-306"} == {"open.py"}
+
+
+@pytest.mark.parametrize(("fields", "leads"), [("['name', 'email']", 0), ("User.FIELDS", 0), ("data", 1)])
+def test_copying_the_fields_of_a_fixed_list_is_no_mass_assignment(leads_in, fields, leads):
+    code = f"def edit(user):\n    data = request.get_json()\n    for name in {fields}:\n"
+
+    assert len(leads_in({"app.py": code + "        setattr(user, name, data[name])\n"})) == leads
