@@ -77,6 +77,15 @@ async def test_a_suite_that_gives_no_result_leaves_the_patch_untested_until_test
     assert "only these were run: tests/unit" in part.reason
 
 
+async def test_a_suite_that_its_runner_does_not_find_by_itself_is_run(fixing):
+    flawed = "def is_safe(name):\n    return not name.startswith('/')\n"
+    await fixing.audit({"names.py": flawed, "tests.py": "import unittest\n\ndef test_a():\n    pass\n"})
+
+    fix = await fixing.fix(fixing.submits(fixing.EDIT), allow_commands=True)
+
+    assert (fix.state, "(1)" in fix.reason) == ("proved", True)
+
+
 async def test_a_missing_toolchain_is_named_before_any_request(fixing):
     files = {"a.js": "eval(x)\n", "a.test.js": "it()\n", "package.json": '{"scripts": {"test": "mocha"}}'}
     audited = await fixing.audit(files, ("a.js", 1), allow=["run_command"])

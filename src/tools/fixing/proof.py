@@ -97,8 +97,12 @@ async def _check_other_tests(
     for framework in frameworks:
         if not (tests := _tests_of(framework, snapshot)):
             continue
-        paths = [path for path in proving.tests if any(path in lineage(test) for test in tests)]
+        paths = chosen = [path for path in proving.tests if any(path in lineage(test) for test in tests)]
         before, after = await _run_both(proving.sandbox, snapshot, patched, framework, paths)
+        if not (chosen or before.cases or before.stopped):
+            # A runner does not look by itself for every name that a suite has, such as `tests.py`.
+            paths = tests
+            before, after = await _run_both(proving.sandbox, snapshot, patched, framework, paths)
         if before.stopped or not (passed := before.named(Status.PASSED)):
             why = before.stopped or "None passes in the sandbox"
             return (
@@ -113,7 +117,7 @@ async def _check_other_tests(
                 why = after.stopped or (first.message[:500] if first else "") or "It was skipped, or did not run"
                 return FixState.FAILED, f"Tests that passed before the patch no longer do: {_names(lost)}. {why}"
         kept += len(passed & after.named(Status.PASSED))
-        named += paths
+        named += chosen
     others = f"The project's tests that passed still pass ({kept:,})." if kept else "The project has no others."
     others += f" As asked, only these were run: {some(named)}." if named else ""
     return FixState.PROVED, f"The test fails before the patch and passes after it. {others}"
