@@ -77,6 +77,8 @@ _OWN = {
         r"""://[^\s"'`:/@]*:([^\s"'`/]+)@[\w\[$]""",
         r"""(?:\bmysql\w*(?: [^\n|;]*)? -p|\bsshpass -p ?)["']?([^\s"']+)""",
         r"""\bcurl [^\n|;]*(?:-u|--user) ["']?[\w.@-]+:([^\s"']+)""",
+        # An inline source map holds the whole file once more, with its secrets.
+        r"[#@] sourceMappingURL=data:[\w/;=+-]*base64,([A-Za-z0-9+/=]+)",
         r"(?i:identified by|(?:with|encrypted|login) password) '([^'\n]+)'",
         r"""(?i:mnemonic|seed_?phrase)\w*["']? *[:=]\s*["']?((?:[a-z]{3,8} ){11,}[a-z]{3,8})""",
     ],

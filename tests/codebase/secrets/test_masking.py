@@ -34,6 +34,7 @@ SECRETS = [
     ("a.h", '#define WIFI_PASSWORD "{}"', "Winter2031!"),
     ("a.sh", "curl -s -u admin:{} $URL", "Winter2031!"),
     ("a.j2", "host={{{{ host }}}} password={}", "Winter2031!"),
+    ("a.js", "//# sourceMappingURL=data:application/json;charset=utf-8;base64,{}", "eyJ2ZXJzaW9uIjozfQ=="),
     ("a.xml", "<password>{}</password>", "Winter2031!"),
     ("Dockerfile", "ENV API_TOKEN={} DEBUG=1", RANDOM),
     ("a.py", f'KEY = "{BEGIN}\\n{{}}\\n{END}"', BODY),
