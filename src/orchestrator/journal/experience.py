@@ -46,6 +46,10 @@ class Experience:
         return self._hunters["turns"] > 0
 
     @property
+    def hunters_completed(self) -> int:
+        return self._hunters["completed"]
+
+    @property
     def has_verified(self) -> bool:
         return self._verifiers["checks"] > 0
 

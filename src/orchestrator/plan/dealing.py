@@ -5,7 +5,7 @@ money that the whole scope can spare.
 """
 
 from collections.abc import Iterable
-from math import ceil
+from math import ceil, sqrt
 
 from ...common.lines import Lines
 from ...lanes.models.pricing import Nanos, usd
@@ -17,6 +17,8 @@ from .lanes import part_size
 
 ALWAYS_KEPT, MOST_KEPT = 1 / 20, 1 / 3
 """The shares of the cap that hunters leave for verifying: before anything is found, and however much is."""
+LANE_SPREAD = 1 / 3
+"""About how far one lane's cost strays from the mean. So the mean of a few is a poor guide to many more."""
 
 
 def affordable(state: RunState, hunters: Iterable[Assignment]) -> list[Assignment]:
@@ -94,7 +96,8 @@ def cost_to_finish(state: RunState, unfinished: list[LaneState], unverified: int
     checks = learned(state, Role.VERIFY).checks(unverified + hunters * costs.pace.findings) if settings.verify else 0
     if not hunting + checks:
         return 0
-    return int(((hunting + checks) * MARGIN + state.balances.cap * ALWAYS_KEPT) / (1 - ALWAYS_KEPT))
+    margin = MARGIN + LANE_SPREAD / sqrt(max(1, state.experience.hunters_completed))
+    return int(((hunting + checks) * margin + state.balances.cap * ALWAYS_KEPT) / (1 - ALWAYS_KEPT))
 
 
 def _kept(state: RunState, findings_to_come: float = 0) -> Nanos:
