@@ -118,16 +118,17 @@ async def test_the_planner_adds_narrow_lanes_and_one_lane_stays_blind_to_its_map
     assert all("Admins are trusted." in prompt.body["system"][0]["text"] for prompt in model.requests)
 
 
-async def test_hunters_wait_for_the_blind_lane_and_are_told_what_it_reported_in_their_files(service):
+async def test_hunters_wait_for_the_blind_lane_and_are_told_what_it_reported(service):
     proposed = [{"name": name, "focus": "Is it checked?", "paths": [f"{name}.py"]} for name in ("orders", "images")]
     slow = [calls("list_modules")] * 5 + [reports("orders.py", 5, title="Order id joined into SQL")]
     model = ScriptedModel(lanes={"planner": [answers(summary="A shop.", lanes=proposed)], "blind": slow})
 
     await run_audit(service, model=model)
 
-    told = {each.lane: "Order id joined into SQL" in each.brief for each in model.requests if each.role is Role.HUNT}
-    assert {lane for lane, is_told in told.items() if not is_told} == {"blind", "narrow-2-images"}
-    assert len(told) > 4
+    briefs = {each.lane: each.brief for each in model.requests if each.role is Role.HUNT}
+    assert [lane for lane, brief in briefs.items() if "Order id joined into SQL" not in brief] == ["blind"]
+    assert [lane for lane, brief in briefs.items() if "Reported in other code" in brief] == ["narrow-2-images"]
+    assert len(briefs) > 4
 
 
 async def test_given_lanes_run_as_given_with_no_planner_or_sweep(large):

@@ -14,7 +14,7 @@ Item = TypeVar("Item")
 
 MAX_FIELD_CHARS = 3_000
 LISTING_CHARS = 40_000
-REPORTED = "Reported"
+MOST_ELSEWHERE = 100
 
 _STORY = frozenset({"description", "attack_path", "impact"})
 
@@ -35,13 +35,29 @@ def origins(finding: Finding) -> list[Origin]:
 def as_data(finding: Finding, fields: Set[str] = _STORY, most_chars: int = MAX_FIELD_CHARS) -> str:
     """One line of JSON, so that nothing in a finding's text can pass for the next line of a brief."""
     said = finding.model_dump(mode="json", include={"title", "severity", "cwe", *fields})
-    facts: dict[str, object] = {name: value[:most_chars] for name, value in said.items() if value}
+    facts: dict[str, object] = {name: _cut(value, most_chars) for name, value in said.items() if value}
     return to_json(facts | {"at": _places(finding)}, ensure_ascii=True).decode()
 
 
-def in_short(finding: Finding) -> str:
-    """Enough for a hunter to tell whether a flaw of its own is this one."""
-    return as_data(finding, {"description"}, 240)
+def _cut(text: str, most_chars: int) -> str:
+    return text if len(text) <= most_chars else f"{text[:most_chars]}..."
+
+
+def reported(here: Sequence[Finding], found: Sequence[Finding]) -> dict[str, list[str]]:
+    """What a hunter need not report again. It may follow a call anywhere, so it also gets the titles of the rest."""
+    listed = {finding.origin for finding in here}
+    elsewhere = [finding for finding in found if finding.origin not in listed][:MOST_ELSEWHERE]
+    return {
+        "Reported": [_in_short(finding, finding.description) for finding in here],
+        "Reported in other code": list(map(_in_short, elsewhere)),
+    }
+
+
+def _in_short(finding: Finding, *more: str) -> str:
+    at = finding.locations[0]
+    return to_json(
+        [f"{at.path}:{at.start_line}", *(_cut(text, 200) for text in (finding.title, *more))], ensure_ascii=True
+    ).decode()
 
 
 def listing(sections: Mapping[str, Iterable[str]]) -> str:

@@ -10,7 +10,7 @@ from ...common.lines import Lines
 from ...lanes.spec import Assignment, Lane, Role
 from ..journal import RunState
 from ..plan import BLIND, affordable, given_lane
-from .briefing import REPORTED, in_short, listing, room_for_hunters
+from .briefing import listing, reported, room_for_hunters
 from .map import ProposedLane, threat_map, with_map
 from .stage import HuntSummary, Stage
 
@@ -61,8 +61,8 @@ def _waits_for_blind(state: RunState, hunter: Assignment) -> bool:
 
 def _told_of_reports(hunter: Assignment, state: RunState) -> Assignment:
     files = set(hunter.files or ())
-    here = [each for each in state.findings.values() if not files or each.locations[0].path in files]
-    told = listing({REPORTED: map(in_short, here)})
+    found = sorted(state.findings.values(), key=lambda finding: finding.severity.rank)
+    told = listing(reported([each for each in found if not files or each.locations[0].path in files], found))
     return hunter.model_copy(update={"background": f"{hunter.background}\n\n{told}".strip()})
 
 

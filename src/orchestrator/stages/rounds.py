@@ -12,7 +12,7 @@ from ...lanes.spec import Assignment, Lane, Role
 from ...lanes.state import LaneState
 from ..journal import RunState
 from ..plan import affordable
-from .briefing import REPORTED, fresh_names, in_short, listing, origins, room_for_hunters
+from .briefing import fresh_names, listing, origins, reported, room_for_hunters
 from .map import with_map
 from .outcome import merged_findings
 from .stage import HuntSummary, Stage
@@ -22,7 +22,6 @@ MOST_ROUNDS = {"quick": 0, "standard": 6, "deep": 12}
 """For one part. As a rule a round that adds nothing comes first, or the end of the money."""
 MOST_FOR_AGENTS = {"quick": 0, "standard": 2, "deep": 4}
 """Nothing else would bound what their host spends."""
-TITLES = 80
 
 
 def _due(state: RunState, workspace: Workspace) -> list[Assignment]:
@@ -79,12 +78,9 @@ def _is_added_by(rounds: Sequence[LaneState], finding: Finding) -> bool:
 def _hunter(
     name: str, source: Sequence[Lines], hunters: Sequence[LaneState], here: Sequence[Finding], found: Sequence[Finding]
 ) -> Assignment:
-    listed = {finding.origin for finding in here}
-    sections = {
-        REPORTED: [in_short(finding) for finding in here],
+    sections = reported(here, found) | {
         "Examined": [f"{lane.assignment.name}: {lane.summary[:700]}" for lane in hunters],
         "Open questions": [question[:500] for lane in hunters for question in lane.open_questions],
-        "Reported in other code": [finding.title for finding in found if finding.origin not in listed][:TITLES],
     }
     return Assignment(
         lane=Lane(name=name, focus=brief("round")),
