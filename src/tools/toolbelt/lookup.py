@@ -36,7 +36,7 @@ def look_up(workspace: Workspace, name: str, path: str | None) -> list[Definitio
         # An interface is no rival to what implements it, and nor is a test's stand-in.
         found = [d for d in implemented if is_product(workspace.snapshot, d.path)] or implemented
     if len({(d.path, d.qualified) for d in found}) > 1:
-        message = f"{name} is ambiguous. Give a qualified `name`, or one of these as `path`:"
+        message = f"{name} is ambiguous. Give a qualified `name`, or as `path` one of these with its line:"
         raise _candidates(workspace.snapshot, message, found)
     return found
 
