@@ -29,14 +29,14 @@ def _due(state: RunState, workspace: Workspace) -> list[Assignment]:
     if not settings.planned or not state.findings:
         return []
     most = (MOST_FOR_AGENTS if settings.agent else MOST_ROUNDS)[settings.tier]
-    # By wording too: a wrong merge can only end the rounds early.
-    found = merge_findings(merged_findings(state))
+    found = merged_findings(state)
+    # What a round added is counted by wording too: a wrong merge can only end the rounds early.
+    alike = merge_findings(found)
     due, names = [], fresh_names(state, ROUND)
     for source, hunters in _parts(state).items():
         rounds = [lane for lane in hunters if lane.assignment.name.startswith(f"{ROUND}-")]
-        here = _within(source, found)
-        if len(rounds) < most and (added := sum(_is_added_by(rounds[-1:], finding) for finding in here)):
-            due.append((added, source, hunters, here))
+        if len(rounds) < most and (added := sum(_is_added_by(rounds[-1:], each) for each in _within(source, alike))):
+            due.append((added, source, hunters, _within(source, found)))
     due.sort(key=lambda part: -part[0])
     lanes = (with_map(_hunter(next(names), *part[1:], found), state) for part in due[: room_for_hunters(state)])
     return affordable(state, lanes)
