@@ -92,6 +92,8 @@ def test_what_only_looks_like_a_credential_is_no_lead(leads_in):
             "Cargo.toml": 'rpassword = "7.5.4"\n',
             "compose.yml": "- DB_PASSWORD=${DB_PASSWORD:?err}\n",
             "ci.yml": "REPO_PASSWORD: secrets.REPO_PASSWORD\n",
+            "strings.json": '{"password": "[%key:common::password%]"}\n',
+            "form.py": 'errors[CONF_API_KEY] = "invalid_api_key"\n',
             "keys.py": 'SECRET = "wJalrXUtn/FEMIbPxRfi"\n',
         }
     )

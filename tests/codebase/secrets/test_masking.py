@@ -66,6 +66,7 @@ def test_a_secret_is_masked_and_the_code_around_it_is_not(path, code, secret):
         ("a.yml", "id-token: write"),
         ("a.js", "const hidden = ['_verify_token', '_reset_token_expires_at'];"),
         ("a.html", """<a href="{{ url_for('feed', tag=tag, token=feed_token)}}">"""),
+        ("a.json", '{"password": "[%key:common::password%]"}'),
         ("a.erb", "<%= link(token=user_token) %>"),
     ],
 )
