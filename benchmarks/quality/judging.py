@@ -39,6 +39,10 @@ class Ruling(BaseModel):
     labels: list[int]
     valid: bool
 
+    @property
+    def holds(self) -> bool:
+        return self.valid or bool(self.labels)
+
 
 class Rulings(BaseModel):
     rulings: list[Ruling]

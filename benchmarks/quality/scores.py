@@ -18,8 +18,9 @@ class Score:
     found: set[tuple[str, int]] = field(default_factory=set)
     cases: set[str] = field(default_factory=set)
     reported: int = 0
-    serious: int = 0
     valid: int = 0
+    serious: int = 0
+    serious_valid: int = 0
     read: int = 0
     written: int = 0
     lanes: int = 0
@@ -41,7 +42,8 @@ def scores(work: Work, comparison: str) -> dict[str, Score]:
                 score.found |= {(name, label) for ruling in own for label in ruling.labels}
                 score.reported += len(own)
                 score.serious += len(serious)
-                score.valid += sum(ruling.valid or bool(ruling.labels) for ruling in serious)
+                score.valid += sum(ruling.holds for ruling in own)
+                score.serious_valid += sum(ruling.holds for ruling in serious)
                 score.read += outcome.read
                 score.written += outcome.written
                 score.lanes += outcome.lanes
@@ -56,14 +58,14 @@ def tables(work: Work, by_arm: dict[str, Score]) -> str:
         return f"{len(found & among)} of {sum(name in cases for name, _ in among)}"
 
     totals = table(
-        ["Auditor", "Found", "Highs", "Findings", "Medium or more: valid", "Lanes", "Characters read", "Written"],
+        ["Auditor", "Found", "Highs", "Valid findings", "Of medium or more", "Lanes", "Characters read", "Written"],
         (
             [
                 arm,
                 share(score.found, set(labels), score.cases),
                 share(score.found, highs, score.cases),
-                score.reported,
-                f"{score.valid} of {score.serious} ({score.valid / max(1, score.serious):.0%})",
+                f"{score.valid:,} of {score.reported:,}",
+                f"{score.serious_valid} of {score.serious} ({score.serious_valid / max(1, score.serious):.0%})",
                 score.lanes,
                 f"{score.read:,}",
                 f"{score.written:,}",
