@@ -47,7 +47,7 @@ def scores(work: Work, comparison: str) -> dict[str, Score]:
                 score.read += outcome.read
                 score.written += outcome.written
                 score.lanes += outcome.lanes
-    return dict(sorted(by_arm.items()))
+    return dict(sorted(by_arm.items(), key=lambda item: (item[0] == POOLED, item[0])))
 
 
 def tables(work: Work, by_arm: dict[str, Score]) -> str:
