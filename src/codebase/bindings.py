@@ -3,7 +3,7 @@
 import hashlib
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from functools import cache
 from itertools import chain
 from typing import NamedTuple
@@ -18,6 +18,9 @@ from .workspace import Workspace
 _PACKAGES = {"go", "java", "cs", "kt", "scala"}
 """The files of one folder see each other's names."""
 _GATHERERS = {"__init__", "index", "mod", "lib"}
+
+Group = frozenset[int]
+"""The bindings that one name stands for. Thousands of statements can fill one table, so ties are followed by group."""
 
 
 class Binding(NamedTuple):
@@ -53,8 +56,10 @@ class Bindings:
                     self._classes[definition.name][path] = definition
         self._shared = {*self._setters, *self._classes}
         self._meaning, self._visible = cache(self._read_meaning), cache(self._read_visible)
-        self._attributes, self._needs = cache(self._read_attributes), cache(self._read_needs)
+        self._attributes = cache(self._read_attributes)
         self._digest, self._text = cache(self._read_digest), cache(self._read_text)
+        self._own, self._gist = cache(self._read_own), cache(self._read_gist)
+        self._interned: Callable[[Group], Group] = cache(lambda group: group)
         self._stems = {path: _stem(path) for path in self._sources}
         self._imported, self._gathered = cache(self._read_imported), cache(self._read_gathered)
         self._made_of, self._anywhere = cache(self._read_made_of), cache(self._read_anywhere)
@@ -65,33 +70,40 @@ class Bindings:
 
     def digests(self, path: str, start: int, holder: Definition | None, names: Set[str]) -> set[str]:
         """Of what the names in a passage stand for. What it assigns itself is a part of its text already."""
-        used = ((number, self._all[number]) for number in self._used(path, holder, names))
+        used = ((number, self._all[number]) for group in self._used(path, holder, names) for number in group)
         return {
             self._digest(number)
             for number, each in used
             if each.start != start or each.path != path or each.statement.module is not None
         }
 
-    def _used(self, path: str, holder: Definition | None, names: Set[str]) -> set[int]:
-        own = self._in_files[path]
-        found, classes = set(own.get(EVERY_NAME, ())), {holder} if holder else set()
-        found.update(chain.from_iterable(own[name] for name in own.keys() & names))
+    def _used(self, path: str, holder: Definition | None, names: Set[str]) -> set[Group]:
+        found = {self._own(path, name) for name in self._in_files[path].keys() & {*names, EVERY_NAME}}
+        classes = {holder} if holder else set()
         for name in names & self._shared:
-            numbers, named = self._meaning(path, name)
-            found.update(numbers)
+            group, named = self._meaning(path, name)
+            found.add(group)
             classes.update(named)
         for attributes in map(self._attributes, classes):
-            for name in attributes.keys() & names:
-                found.update(attributes[name])
+            found.update(attributes[name] for name in attributes.keys() & names)
         return found
+
+    def _read_own(self, path: str, name: str) -> Group:
+        return self._interned(Group(self._in_files[path].get(name, ())))
 
     def _read_digest(self, number: int) -> str:
         """Of a binding, and of all that it is made from in turn."""
-        reached, seen = [number], {number}
-        for each in reached:
-            reached += (new := self._needs(each) - seen)
+        reached = list(seen := self._needs(number))
+        for group in reached:
+            reached += (new := self._gist(group)[1] - seen)
             seen |= new
-        return hashlib.sha256(b"".join(sorted(set(map(self._text, reached))))).hexdigest()
+        texts = {self._gist(group)[0] for group in reached if group}
+        return hashlib.sha256(b"".join([self._text(number), *sorted(texts)])).hexdigest()
+
+    def _read_gist(self, group: Group) -> tuple[bytes, set[Group]]:
+        """A digest of its statements, and the groups that they need."""
+        texts = b"".join(sorted(set(map(self._text, group))))
+        return hashlib.sha256(texts).digest(), set(chain.from_iterable(map(self._needs, group)))
 
     def _read_text(self, number: int) -> bytes:
         """With the version of what it imports. As a digest, since one long statement can be used by thousands."""
@@ -100,14 +112,14 @@ class Bindings:
         versions = [] if module.startswith(".") or self._own_files(path, statement) else self._versions.of(module, path)
         return hashlib.sha256("\n".join([statement.text, *versions]).encode(errors="replace")).digest()
 
-    def _read_needs(self, number: int) -> set[int]:
+    def _needs(self, number: int) -> set[Group]:
         path, _, holder, statement = self._all[number]
         if statement.module is None:
             return self._used(path, holder, statement.uses)
-        found = {n for name in statement.uses & self._shared for n in self._meaning(path, name)[0]}
+        found = {self._meaning(path, name)[0] for name in statement.uses & self._shared}
         # The file that it names may itself have imported the name.
         for other in self._own_files(path, statement):
-            found.update(n for name in statement.uses for n in self._in_files[other].get(name, ()))
+            found.update(self._own(other, name) for name in statement.uses)
         return found
 
     def _own_files(self, path: str, statement: Statement) -> list[str]:
@@ -122,7 +134,7 @@ class Bindings:
                 imported[self._stems[other]].append(other)
         return imported
 
-    def _read_meaning(self, path: str, name: str) -> tuple[Sequence[int], Sequence[Definition]]:
+    def _read_meaning(self, path: str, name: str) -> tuple[Group, Sequence[Definition]]:
         """Its bindings, and the classes that it is or may be an instance of."""
         own, setters = self._in_files[path].get(name, []), self._setters.get(name, {})
         is_assigned = any(self._all[number].statement.assigns for number in setters.get(path, ()))
@@ -132,7 +144,7 @@ class Bindings:
             # Settings reach code with no import, as in `settings.DEBUG`, and any file can change a constant.
             found.update(self._anywhere(name, bool(is_assigned or (near and own))))
         classes = (*self._classes_named(path, name), *chain.from_iterable(map(self._made_of, found)))
-        return tuple(found), classes
+        return self._interned(Group(found)), tuple(set(classes))
 
     def _read_anywhere(self, name: str, is_placed: bool) -> list[int]:
         numbers = chain.from_iterable(self._setters.get(name, {}).values())
@@ -163,12 +175,12 @@ class Bindings:
                 seen |= new
         return seen
 
-    def _read_attributes(self, definition: Definition) -> Mapping[str, list[int]]:
+    def _read_attributes(self, definition: Definition) -> Mapping[str, Group]:
         attributes: dict[str, list[int]] = defaultdict(list)
         for ancestor in self._index.lineage(definition):
             for name, numbers in self._in_classes.get(ancestor, {}).items():
                 attributes[name] += numbers
-        return attributes
+        return {name: self._interned(Group(numbers)) for name, numbers in attributes.items()}
 
 
 def _stem(path: str) -> str:

@@ -16,7 +16,7 @@ _IMPORT = re.compile(
 )
 _IMPORTED = re.compile(r"^[ \t]*(?:from +[\w.]+ +import *(?:\([^)]*\)|(?:.*\\\n)*.*)|import .*)", re.MULTILINE)
 _LIST = re.compile(r"\{([^{}]*)\}|^from \S+ import\b(.*)", re.DOTALL)
-_QUOTED = re.compile(r"""["'<]([^"'>\s]+)["'>]""")
+_QUOTED = re.compile(r"""["'<]([^"'<>\s]+)["'>]""")
 _REQUIRED = re.compile(r"""= *require\(["']([^"']+)""")
 _DOTTED = re.compile(r"(?:pub )?\w+ (?:static |function |const )?\\?([\w.:\\]+)")
 _UNLISTED = re.compile(r"\*(?! as\b)|^(?:#|using|require|include)")

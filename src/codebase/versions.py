@@ -39,8 +39,8 @@ _ECOSYSTEMS = {
     "ruby": _Ecosystem(r"Gemfile(\.lock)?", frozenset()),
 }
 _ENTRY = re.compile(
-    r"""^[^\w@\n]*+(?:name\W+|artifactId>|(?:require|gem|implementation|api)[ (]\W*|Package\w+ Include=")?"""
-    r"(?:\S*node_modules/)?(?P<name>@?[\w./-]+).*(?:\n[^\w\n]*+version\b.*)?",
+    r"""^[^\w@\n]*+(?:name\W{1,8}|artifactId>|(?:require|gem|implementation|api)[ (]\W{0,8}|Package\w+ Include=")?"""
+    r"(?:\S{0,300}node_modules/)?(?P<name>@?[\w./-]+).*(?:\n[^\w\n]*+version\b.*)?",
     re.MULTILINE,
 )
 _INLINE = re.compile(r"""["'](?P<name>[\w.-]+)(?:\[[\w, -]*\])? ?[<>=~!]=?[^"'\n]*""")

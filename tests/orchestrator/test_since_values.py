@@ -172,6 +172,13 @@ async def test_code_is_read_again_when_what_it_uses_has_changed(make_repo, case)
     assert await read_again(make_repo, *CASES[case]) == ["user"]
 
 
+async def test_a_table_that_thousands_of_statements_fill_is_tied_to_its_user(make_repo):
+    rows = "".join(f'table["k{n}"] = {n}\n' for n in range(3_000))
+    table = {"conf.py": f"table = {{}}\n{rows}"}
+
+    assert await read_again(make_repo, python("from conf import table", "table"), table, "= 2999", "= 0") == ["user"]
+
+
 @pytest.mark.parametrize("case", HARMLESS)
 async def test_code_is_carried_past_a_change_to_what_it_does_not_use(make_repo, case):
     assert await read_again(make_repo, *HARMLESS[case]) == []
