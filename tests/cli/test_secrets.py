@@ -16,6 +16,7 @@ CREDENTIAL_FILES = {
     "credentials": f"[default]\naws_secret_access_key = {VALUE}\n",
     ".docker/config.json": json.dumps({"auths": {"registry": {"auth": VALUE}}}),
     "config/secrets.prod.yaml": f"db: {VALUE}\n",
+    "secrets.yml": f"# For the <script> tag\nmaps: {VALUE}\n",
     "terraform.tfvars": f'db = "{VALUE}"\n',
     "account.json": json.dumps({"privateKey": KEY}),
     "k8s/db.yaml": f"apiVersion: v1\nkind: Secret\ndata:\n  url: {VALUE}\n",

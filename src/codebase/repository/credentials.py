@@ -49,7 +49,7 @@ _DEVELOPMENT = _pattern(
 )
 _HOLDS_LOGIC = re.compile(
     r"\A#!|\{\{|\{%|<%|^(jobs|runs|steps|rules|openapi|Resources|FROM)\b|\"\$schema\""
-    r"|^- (name|hosts):|^kind: (?!Secret$|Config$)|(?i:<(\?php|html|form|script)\b)",
+    r"|^- (name|hosts):|^kind: (?!Secret$|Config$)|\A\s*(?i:<(\?php|!doctype html|html)\b)",
     re.MULTILINE,
 )
 

@@ -20,13 +20,15 @@ _QUOTES_ITS_STRINGS = re.compile(
 _WORD_END = re.compile(rb"[\w-]*")
 _KEY_LINE = re.compile(rb"\\+[nr]|([A-Za-z0-9+/=]{3,})")
 _REFERENCE = re.compile(
-    rf"""{MASK} | [$#%]\{{ | \$\( | \{{[{{%] | <[%?] | \[% | %\(\w+\) | \{{[\w.\[\]()]*\}} | ^<.*>$ | ^%\w+%?$ | ^@.*@$
+    rf"""{MASK} | [$#%]\{{ | \$\( | \{{[{{%] | <[%?] | ^\[%.*%\]$ | %\(\w+\) | \{{[\w.\[\]()]*\}}
+    | ^<.*>$ | ^%\w+%?$ | ^@.*@$
     | ^\\?\$[A-Za-z_][\w>.\[\]-]*$ | ^\$\d$ | ^[a-z+]+:// | ^[.~]*/[\w./-]*$ | ^0x[0-9a-fA-F]{{40}}$ | ^\W*$""",
     re.VERBOSE,
 )
 _EXPRESSION = re.compile(r"^[!&*\[{(]|^[A-Za-z_][\w.:]*[(\[]|^[A-Za-z_]\w*(\.[A-Za-z_][\w-]*)+[,;)]?$")
-_IN_TEMPLATE_CODE = re.compile(rb"(?:\{[{%]|<[%?])(?:(?![}%]\}|[%?]>).)*\Z")
-_WORDS = re.compile(r"[#.:@^~]?_{0,2}([A-Za-z]+\d{0,3}([_./:\[\]-]+|$))+|[\^~v]?\d+(\.\d+)+.*")
+_IN_TEMPLATE_CODE = re.compile(rb"""(?:\{[{%]|<[%?])(?:"[^"\n]*"|'[^'\n]*'|(?![}%]\}|[%?]>)[^"'\n])*+\Z""")
+_VARIABLE = re.compile(rb"[a-z_.]+[),}%]*")
+_WORDS = re.compile(r"[#.:@^~]?([A-Za-z]+\d{0,3}([_./:\[\]-]+|$))+|(_+[a-z]+)+|[\^~v]?\d+(\.\d+)+.*")
 _ONE_WORD = re.compile(r"(?!.*(?i:passw|secret|token|key))([a-z]{14,}|[A-Z]{14,})|(?!(?i:password\d)$)[A-Za-z]+\d+")
 _CHANGE_OF_CLASS = re.compile(r"[a-z](?=[A-Z\d])|[A-Z](?=\d)|\d(?=[A-Za-z])")
 _SECRET_DOCUMENT = re.compile(rb"^kind: *Secret *$", re.MULTILINE)
@@ -112,11 +114,17 @@ def _places(content: bytes, bare_values: bool) -> Iterator[tuple[int, int, Sign]
                 yield from ((*line.span(1), sign) for line in _KEY_LINE.finditer(content, start, end) if line[1])
             elif sign is Sign.FORMAT:
                 yield from _token(content, *(match.span() if end - start < 16 else (start, end)))
-            # Between a template's delimiters, a word without quotes is a variable.
-            elif sign is not Sign.SETTING or not _IN_TEMPLATE_CODE.search(content, max(0, start - 300), start):
+            elif sign is not Sign.SETTING or not _is_template_variable(content, start, end):
                 yield start, end, sign
     if bare_values and b"Secret" in content:
         yield from _kubernetes_secrets(content)
+
+
+def _is_template_variable(content: bytes, start: int, end: int) -> bool:
+    """A plain name between a template's delimiters, and in no string there."""
+    return bool(
+        _VARIABLE.fullmatch(content, start, end) and _IN_TEMPLATE_CODE.search(content, max(0, start - 300), start)
+    )
 
 
 def _token(content: bytes, start: int, end: int) -> Iterator[tuple[int, int, Sign]]:

@@ -109,6 +109,12 @@ def test_a_decorator_that_admits_only_some_callers_counts_as_a_check(leads_in):
     assert {lead.path for lead in leads if lead.cwe == "CWE-306"} == {"open.py"}
 
 
+def test_a_list_of_something_else_excuses_no_mass_assignment(leads_in):
+    code = "def add():\n    for kind in ('a', 'b'):\n        log(kind)\n    return User(**request.get_json())\n"
+
+    assert [lead.rule for lead in leads_in({"app.py": code})] == ["python/mass-assignment"]
+
+
 @pytest.mark.parametrize(("fields", "leads"), [("['name', 'email']", 0), ("User.FIELDS", 0), ("data", 1)])
 def test_copying_the_fields_of_a_fixed_list_is_no_mass_assignment(leads_in, fields, leads):
     code = f"def edit(user):\n    data = request.get_json()\n    for name in {fields}:\n"
