@@ -56,9 +56,9 @@ class Bindings:
                     self._classes[definition.name][path] = definition
         self._shared = {*self._setters, *self._classes}
         self._meaning, self._visible = cache(self._read_meaning), cache(self._read_visible)
-        self._attributes = cache(self._read_attributes)
+        self._attributes, self._needs = cache(self._read_attributes), cache(self._read_needs)
         self._digest, self._text = cache(self._read_digest), cache(self._read_text)
-        self._own, self._gist = cache(self._read_own), cache(self._read_gist)
+        self._own, self._gist, self._closure = cache(self._read_own), cache(self._read_gist), cache(self._read_closure)
         self._interned: Callable[[Group], Group] = cache(lambda group: group)
         self._stems = {path: _stem(path) for path in self._sources}
         self._imported, self._gathered = cache(self._read_imported), cache(self._read_gathered)
@@ -78,7 +78,7 @@ class Bindings:
         }
 
     def _used(self, path: str, holder: Definition | None, names: Set[str]) -> set[Group]:
-        found = {self._own(path, name) for name in self._in_files[path].keys() & {*names, EVERY_NAME}}
+        found = {self._own(path, name) for name in (EVERY_NAME, *self._in_files[path].keys() & names)}
         classes = {holder} if holder else set()
         for name in names & self._shared:
             group, named = self._meaning(path, name)
@@ -93,12 +93,15 @@ class Bindings:
 
     def _read_digest(self, number: int) -> str:
         """Of a binding, and of all that it is made from in turn."""
-        reached = list(seen := self._needs(number))
+        needed = sorted({self._closure(group) for group in self._needs(number) if group})
+        return hashlib.sha256(b"".join([self._text(number), *needed])).hexdigest()
+
+    def _read_closure(self, first: Group) -> bytes:
+        reached, seen = [first], {first}
         for group in reached:
             reached += (new := self._gist(group)[1] - seen)
             seen |= new
-        texts = {self._gist(group)[0] for group in reached if group}
-        return hashlib.sha256(b"".join([self._text(number), *sorted(texts)])).hexdigest()
+        return hashlib.sha256(b"".join(sorted({self._gist(group)[0] for group in reached if group}))).digest()
 
     def _read_gist(self, group: Group) -> tuple[bytes, set[Group]]:
         """A digest of its statements, and the groups that they need."""
@@ -112,7 +115,7 @@ class Bindings:
         versions = [] if module.startswith(".") or self._own_files(path, statement) else self._versions.of(module, path)
         return hashlib.sha256("\n".join([statement.text, *versions]).encode(errors="replace")).digest()
 
-    def _needs(self, number: int) -> set[Group]:
+    def _read_needs(self, number: int) -> set[Group]:
         path, _, holder, statement = self._all[number]
         if statement.module is None:
             return self._used(path, holder, statement.uses)
