@@ -125,8 +125,8 @@ class PythonReader(Reader):
         owner = self.scope if self.outline.kind == "class" else None
         kind = "constructor" if name == "__init__" else "function"
         entry = self._entry(name, guards)
-        outer = self._routed(first, entry, name) if entry else []
-        self.open(node, kind, name_node, body=body, first=first, guards=outer + _in_force(guards), entry=entry)
+        in_force = self._routed(first, entry, name) + _in_force(guards) if entry else guards
+        self.open(node, kind, name_node, body=body, first=first, guards=in_force, entry=entry)
         marks = {guard.rpartition(".")[2].lstrip("@") for guard in guards}
         if not marks & {"setter", "deleter", "overload"}:
             self.define(getter=any(mark.endswith("property") for mark in marks))
