@@ -72,7 +72,7 @@ def _scan(snapshot: Snapshot) -> tuple[list[_Hit], list[Place], list[str]]:
     hits: list[_Hit] = []
     failed = list(failures)
     for source, language in known.items():
-        if source.path in failures:
+        if language.grammars and source.path not in scanned:
             continue
         plain = scanned[source.path][0] if language.grammars else scan_text(source.text.encode(), language)
         checked = [] if language.grammars else _checked(source, language)
