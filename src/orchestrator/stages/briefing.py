@@ -13,7 +13,7 @@ from ..journal import RunState
 Item = TypeVar("Item")
 
 MAX_FIELD_CHARS = 3_000
-LISTING_CHARS = 40_000
+TOLD_CHARS = 40_000
 MOST_ELSEWHERE = 100
 
 _STORY = frozenset({"description", "attack_path", "impact"})
@@ -43,14 +43,17 @@ def _cut(text: str, most_chars: int) -> str:
     return text if len(text) <= most_chars else f"{text[:most_chars]}..."
 
 
-def reported(here: Sequence[Finding], found: Sequence[Finding]) -> dict[str, list[str]]:
-    """What a hunter need not report again. It may follow a call anywhere, so it also gets the titles of the rest."""
+def told(here: Sequence[Finding], found: Sequence[Finding], more: Mapping[str, Iterable[str]] = {}) -> str:
+    """What a hunter need not report again. It may follow a call anywhere, so the titles of the rest fill any room."""
     listed = {finding.origin for finding in here}
     elsewhere = [finding for finding in found if finding.origin not in listed][:MOST_ELSEWHERE]
-    return {
-        "Reported": [_in_short(finding, finding.description) for finding in here],
-        "Reported in other code": list(map(_in_short, elsewhere)),
+    sections = {
+        "Reported": (_in_short(finding, finding.description) for finding in here),
+        **more,
+        "Reported in other code": map(_in_short, elsewhere),
     }
+    filled = ((title, rows) for title, each in sections.items() if (rows := "\n".join(each)))
+    return "\n\n".join(f"{title}:\n{rows}" for title, rows in filled)[:TOLD_CHARS]
 
 
 def _in_short(finding: Finding, *more: str) -> str:
@@ -58,12 +61,6 @@ def _in_short(finding: Finding, *more: str) -> str:
     return to_json(
         [f"{at.path}:{at.start_line}", *(_cut(text, 200) for text in (finding.title, *more))], ensure_ascii=True
     ).decode()
-
-
-def listing(sections: Mapping[str, Iterable[str]]) -> str:
-    """Rows under their titles, for a lane's background."""
-    filled = ((title, rows) for title, each in sections.items() if (rows := "\n".join(each)))
-    return "\n\n".join(f"{title}:\n{rows}" for title, rows in filled)[:LISTING_CHARS]
 
 
 def _places(finding: Finding) -> list[str]:

@@ -10,7 +10,7 @@ from ...common.lines import Lines
 from ...lanes.spec import Assignment, Lane, Role
 from ..journal import RunState
 from ..plan import BLIND, affordable, given_lane
-from .briefing import listing, reported, room_for_hunters
+from .briefing import room_for_hunters, told
 from .map import ProposedLane, threat_map, with_map
 from .stage import HuntSummary, Stage
 
@@ -62,8 +62,8 @@ def _waits_for_blind(state: RunState, hunter: Assignment) -> bool:
 def _told_of_reports(hunter: Assignment, state: RunState) -> Assignment:
     files = set(hunter.files or ())
     found = sorted(state.findings.values(), key=lambda finding: finding.severity.rank)
-    told = listing(reported([each for each in found if not files or each.locations[0].path in files], found))
-    return hunter.model_copy(update={"background": f"{hunter.background}\n\n{told}".strip()})
+    here = [each for each in found if not files or each.locations[0].path in files]
+    return hunter.model_copy(update={"background": f"{hunter.background}\n\n{told(here, found)}".strip()})
 
 
 def _widened(first: Assignment, others: list[Assignment]) -> Assignment:

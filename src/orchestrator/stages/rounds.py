@@ -12,7 +12,7 @@ from ...lanes.spec import Assignment, Lane, Role
 from ...lanes.state import LaneState
 from ..journal import RunState
 from ..plan import affordable
-from .briefing import fresh_names, listing, origins, reported, room_for_hunters
+from .briefing import fresh_names, origins, room_for_hunters, told
 from .map import with_map
 from .outcome import merged_findings
 from .stage import HuntSummary, Stage
@@ -78,7 +78,7 @@ def _is_added_by(rounds: Sequence[LaneState], finding: Finding) -> bool:
 def _hunter(
     name: str, source: Sequence[Lines], hunters: Sequence[LaneState], here: Sequence[Finding], found: Sequence[Finding]
 ) -> Assignment:
-    sections = reported(here, found) | {
+    tested = {
         "Examined": [f"{lane.assignment.name}: {lane.summary[:700]}" for lane in hunters],
         "Open questions": [question[:500] for lane in hunters for question in lane.open_questions],
     }
@@ -86,5 +86,5 @@ def _hunter(
         lane=Lane(name=name, focus=brief("round")),
         source=list(source),
         files=sorted({lines.path for lines in source}),
-        background=listing(sections),
+        background=told(here, found, tested),
     )
