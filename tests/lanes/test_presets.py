@@ -33,6 +33,8 @@ def test_presets_fit_files_by_their_type():
 
     assert fitting("src/Vault.SOL") == {
         "contract-logic",
+        "ordering",
+        "integrations",
         "reentrancy",
         "contract-access",
         "arithmetic",

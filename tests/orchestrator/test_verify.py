@@ -117,3 +117,20 @@ async def test_only_a_complete_planned_audit_calls_an_absent_finding_fixed(servi
 
     assert (whole.fixed, whole.unknown) == (ids, [])
     assert (partial.fixed, partial.unknown) == ([], ids)
+
+
+@pytest.mark.parametrize(("padding", "shared"), [(10, True), (20_000, False)])
+async def test_verifiers_share_all_of_a_small_scope_and_get_excerpts_of_a_large_one(tmp_path, padding, shared):
+    repo = tmp_path / "repo"
+    repo.mkdir()
+    for number in range(14):
+        (repo / f"job{number}.py").write_text(f"def run{number}(code):\n    eval(code)\n")
+    (repo / "limits.py").write_text("".join(f"LIMIT_{number} = 1\n" for number in range(padding)))
+    flaws = [reports(f"job{number}.py", 2, title=f"Code injection in run{number}") for number in range(14)]
+    model = ScriptedModel(*flaws)
+
+    report = await run_audit(repo, lanes("a"), model=model, out=tmp_path / "run")
+
+    checks = [str(prompt.body) for prompt in model.requests if prompt.role is Role.VERIFY]
+    assert [finding.verdict for finding in report.findings] == ["confirmed"] * 14
+    assert ["LIMIT_9 = 1" in check for check in checks] == [shared, shared]

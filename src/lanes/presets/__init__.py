@@ -70,6 +70,8 @@ _FAMILIES: dict[str, list[tuple[str, str, Set[Kind]]]] = {
         ),
     ],
     "logic": [("contract-logic", "Contracts: life cycles, stale state and broken intent", CONTRACTS)],
+    "ordering": [("ordering", "Contracts: front-running, and calls that interleave", CONTRACTS)],
+    "integrations": [("integrations", "Contracts: what other protocols and libraries really do", CONTRACTS)],
     "callers": [
         ("solana", "Solana: accounts, derived addresses and cross-program calls", {Kind.SOLANA}),
         ("cosmwasm", "CosmWasm: senders, funds, replies and saved state", {Kind.COSMWASM}),

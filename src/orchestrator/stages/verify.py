@@ -11,7 +11,7 @@ from ...findings.merge import merge_findings
 from ...lanes.formats import FINDING, numbered
 from ...lanes.presets import brief
 from ...lanes.spec import Assignment, Lane, Role
-from ..coverage.extent import characters
+from ..coverage.extent import characters, to_audit
 from ..journal import RunState
 from ..plan import opening_size
 from .briefing import as_data, batches, fresh_names, origins
@@ -41,12 +41,13 @@ def _due(state: RunState, workspace: Workspace) -> list[Assignment]:
     reports.sort(key=lambda report: (report.locations[0].path, report.locations[0].start_line))
     groups = batches(reports, ceil(len(reports) / lanes))
     groups.sort(key=lambda batch: min(report.severity.rank for report in batch))
+    shared = _small_scope(workspace, min(room, CHARS_PER_REPORT * len(reports))) if len(groups) > 1 else []
     return [
         Assignment(
             lane=Lane(name=name, focus=_focus(batch)),
             role=Role.VERIFY,
-            source=_source(batch, workspace, min(room * 2 // 3, CHARS_PER_REPORT * (len(batch) + 1))),
-            files=sorted({report.locations[0].path for report in batch}),
+            source=shared or _source(batch, workspace, min(room * 2 // 3, CHARS_PER_REPORT * (len(batch) + 1))),
+            files=None if shared else sorted({report.locations[0].path for report in batch}),
             subjects=[origins(report) for report in batch],
         )
         for batch, name in zip(groups, fresh_names(state, "verify"), strict=False)
@@ -66,6 +67,13 @@ def _to_check(finding: Finding) -> list[Finding]:
 
 def _focus(reports: Sequence[Finding]) -> str:
     return f"{brief('verifier')}\n\n{numbered(FINDING, map(as_data, reports))}{lapsed_acceptances(reports)}"
+
+
+def _small_scope(workspace: Workspace, room: int) -> list[Lines]:
+    """All of it, if it fits: one cached copy costs less than an excerpt for each lane, and leaves less to fetch."""
+    snapshot = workspace.snapshot
+    scope = [] if snapshot.changes else to_audit(workspace, snapshot.in_scope)
+    return scope if characters(workspace, scope) <= room else []
 
 
 def _source(reports: Sequence[Finding], workspace: Workspace, room: int) -> list[Lines]:
