@@ -3,16 +3,19 @@
 import hashlib
 import os
 import re
+import shlex
 import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from ...common.errors import SetupError
 from .disk import escape, installed_program, on_disk
+from .git_folder import foreign_place
 
 TIMEOUT_S = 30
 
@@ -66,8 +69,32 @@ class Git:
         raise GitError("Git was not found on the PATH, outside the repository. Install it.")
 
     @cached_property
+    def refusal(self) -> str | None:
+        """Why the history must not be read. The index still is: it only says how files that are here stand."""
+
+        def ask(*arguments: str) -> str:
+            output = self._run([*self._places, *arguments], self.checkout, success=(0, 1))
+            return os.fsdecode(output).removesuffix("\n")
+
+        if not (place := foreign_place(self.checkout, ask)) or self._is_trusted():
+            return None
+        checkout = escape(str(self.checkout))
+        return (
+            f"The .git of {checkout} leads to {escape(str(place))}, and nothing there shows that it belongs to this "
+            "checkout. If you set that up yourself, as with --shared, --reference or --separate-git-dir, say so: "
+            f"`git config --global --add safe.directory {shlex.quote(checkout)}`. If the folder came from someone "
+            "else, do not: delete its .git."
+        )
+
+    def _is_trusted(self) -> bool:
+        """A wildcard does not count: it is set to get past file owners, with no thought of this checkout."""
+        named = self._user_setting("--get-all", "safe.directory").split("\n")
+        in_force = takewhile(bool, reversed(named))  # An empty value clears those before it.
+        return any(os.path.isabs(path) and Path(os.path.realpath(path)) == self.checkout for path in in_force)
+
+    @cached_property
     def tracked(self) -> dict[str, Tracked]:
-        rows = self._table("ls-files", "-z", "-t", "--stage")
+        rows = _table(self._ask("ls-files", "-z", "-t", "--stage"))
         return {path: Tracked(name, mode.startswith("100"), tag != "S") for (tag, mode, name, _), path in rows}
 
     def is_as_staged(self, path: str) -> bool:
@@ -80,13 +107,13 @@ class Git:
 
     @cached_property
     def _stamps(self) -> dict[str, tuple[int, ...]]:
-        rows = _STAMP.findall(self.query("ls-files", "-z", "--debug"))
+        rows = _STAMP.findall(self._ask("ls-files", "-z", "--debug"))
         return {escape(path): tuple(map(int, stamp)) for path, *stamp in rows}
 
     def ignored(self) -> set[str]:
         """The untracked files and folders that the repository's ignore files match, or the user's own."""
         listing = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]
-        paths = self.query("-c", f"core.excludesFile={self._user_ignore_file()}", *listing)
+        paths = self._ask("-c", f"core.excludesFile={self._user_ignore_file()}", *listing)
         return {escape(path).removesuffix("/") for path in paths.split(b"\0") if path}
 
     def head(self) -> tuple[str, str | None]:
@@ -96,28 +123,25 @@ class Git:
 
     def remote(self, branch: str | None) -> str | None:
         """The address of the remote that `branch` tracks, else of `origin`, else of any. It may hold a password."""
-        rows = escape(self.query("config", "--list", "-z")).split("\0")
+        rows = escape(self.query("config", "--no-includes", "--list", "-z")).split("\0")
         config = {key: value for key, _, value in (row.partition("\n") for row in rows)}
         keys = [f"remote.{config.get(f'branch.{branch}.remote')}.url", "remote.origin.url", *config]
         return next((config[key] for key in keys if key in config and fnmatchcase(key, "remote.*.url")), None)
 
     def _user_ignore_file(self) -> str:
-        """Only this one value is taken from the user's settings, which no other command sees."""
+        settings = os.environ.get("XDG_CONFIG_HOME") or Path(os.environ.get("HOME", "/"), ".config")
+        file = self._user_setting("core.excludesFile") or f"{settings}/git/ignore"
+        return file if Path(file).is_file() else os.devnull
+
+    def _user_setting(self, *arguments: str) -> str:
+        """A path from the user's settings, which no other command sees."""
         home = {
             name: os.environ[name] for name in ("HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL") if name in os.environ
         }
-        query = [
-            f"--git-dir={self.checkout / '.git'}",
-            "config",
-            "--global",
-            "--includes",
-            "--path",
-            "core.excludesFile",
-        ]
+        query = [f"--git-dir={self.checkout / '.git'}", "config", "--global", "--includes", "--path", *arguments]
         environment = {"GIT_CONFIG_NOSYSTEM": "1", **home}
-        named = os.fsdecode(self._run(query, self.folder, success=(0, 1, 128), environment=environment)).rstrip("\n")
-        file = named or f"{home.get('XDG_CONFIG_HOME') or Path(home.get('HOME', '/'), '.config')}/git/ignore"
-        return file if Path(file).is_file() else os.devnull
+        output = self._run(query, self.folder, success=(0, 1, 128), environment=environment)
+        return os.fsdecode(output).removesuffix("\n")
 
     def merge_base(self, ref: str) -> str:
         """The commit where HEAD left `ref`."""
@@ -137,7 +161,7 @@ class Git:
             ) from None
 
     def tree(self, commit: str) -> dict[str, Tracked]:
-        rows = self._table("ls-tree", "-z", "-r", commit)
+        rows = _table(self.query("ls-tree", "-z", "-r", commit))
         return {path: Tracked(name, mode.startswith("100")) for (mode, _, name), path in rows}
 
     def contents(self, object_ids: Sequence[str], max_bytes: int) -> dict[str, bytes]:
@@ -169,14 +193,18 @@ class Git:
         command = [f"--git-dir={os.devnull}", "diff", "--no-index", "--no-ext-diff", "--no-textconv", *options]
         return self._run([*command, "old", "new"], scratch, success=(0, 1))
 
-    def _table(self, *arguments: str) -> list[tuple[list[str], str]]:
-        rows = (row.partition(b"\t") for row in self.query(*arguments).split(b"\0") if row)
-        return [(fields.decode().split(), escape(path)) for fields, _, path in rows]
-
     def query(self, *arguments: str, lines: Sequence[str] = ()) -> bytes:
+        if self.refusal:
+            raise GitError(self.refusal)
+        return self._ask(*arguments, lines=lines)
+
+    def _ask(self, *arguments: str, lines: Sequence[str] = ()) -> bytes:
+        return self._run([*self._places, *arguments], self.folder, "".join(f"{line}\n" for line in lines))
+
+    @property
+    def _places(self) -> list[str]:
         # Naming both overrides `core.worktree`, and lets git read a checkout that another user owns, as in a container.
-        places = [f"--git-dir={self.checkout / '.git'}", f"--work-tree={self.checkout}"]
-        return self._run([*places, *arguments], self.folder, "".join(f"{line}\n" for line in lines))
+        return [f"--git-dir={self.checkout / '.git'}", f"--work-tree={self.checkout}"]
 
     def _run(
         self,
@@ -203,3 +231,8 @@ class Git:
         if done.returncode not in success:
             raise GitError(f"Git said: {escape(done.stderr).strip()[:300] or 'nothing found'}.")
         return done.stdout
+
+
+def _table(output: bytes) -> list[tuple[list[str], str]]:
+    rows = (row.partition(b"\t") for row in output.split(b"\0") if row)
+    return [(fields.decode().split(), escape(path)) for fields, _, path in rows]

@@ -86,6 +86,8 @@ class _Survey:
         """Ignore files count only in a checkout of this code: elsewhere they could hide any source file."""
         try:
             git = Git.find(self.root)
+            if git and git.refusal:
+                self.warnings.append(f"No commit is named or linked. {git.refusal}")
             return git, git.ignored() if git and (git.tracked or git.checkout == self.root) else set()
         except GitError as error:
             if self.scope.diff is not None:
@@ -96,6 +98,8 @@ class _Survey:
     def _merge_base(self, ref: str) -> MergeBase:
         if self.git is None:
             raise SetupError(f"--diff needs a git checkout, and {self.root} is not in one. Clone the repository.")
+        if self.git.refusal:
+            raise SetupError(f"--diff cannot use this history. {self.git.refusal}")
         commit = self.git.merge_base(ref)
         return MergeBase(self.git, self.git.tree(commit), self.inventory, commit)
 
