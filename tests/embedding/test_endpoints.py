@@ -69,7 +69,7 @@ VERTEX_PATH = f"/projects/p/locations/global/publishers/anthropic/models/{MODEL}
         (
             "bedrock",
             {"ANTHROPIC_BEDROCK_BASE_URL": "{}", "AWS_REGION": "us-east-1", "AWS_BEARER_TOKEN_BEDROCK": "dummy"},
-            f"/model/global.anthropic.{MODEL}/invoke-with-response-stream",
+            f"/model/us.anthropic.{MODEL}/invoke-with-response-stream",
             None,
             1.1,
         ),
@@ -114,7 +114,7 @@ async def test_a_provider_is_set_up_from_its_variables(service, monkeypatch, pro
         (
             anthropic.AsyncAnthropicBedrock,
             {"api_key": "dummy", "aws_region": "us-east-1"},
-            f"/model/global.anthropic.{MODEL}/invoke-with-response-stream",
+            f"/model/us.anthropic.{MODEL}/invoke-with-response-stream",
         ),
         (anthropic.AsyncAnthropicVertex, {"access_token": "dummy", "region": "global", "project_id": "p"}, VERTEX_PATH),
         (
@@ -144,6 +144,39 @@ async def test_a_region_of_vertex_can_search_is_told_the_answers_form_and_costs_
 
     assert (report.complete, report.cost_usd) == (True, pytest.approx(api.bill_usd * 1.1))
     assert api.model.requests[0].answer_schema["required"] == ["summary"]
+
+
+@pytest.mark.parametrize(
+    ("region", "model", "profile", "premium"),
+    [
+        ("eu-central-1", MODEL, "eu", 1.1),
+        ("ap-northeast-1", MODEL, "jp", 1.1),
+        ("ap-southeast-2", MODEL, "au", 1.1),
+        ("sa-east-1", f"global.anthropic.{MODEL}", "global", 1),
+    ],
+)
+async def test_bedrock_keeps_to_the_regions_geography_unless_told_otherwise(service, region, model, profile, premium):
+    seen, settings = [], {"api_key": "dummy", "aws_region": region}
+    with FakeAPI(provider="bedrock") as api:
+        async with gateway(api, seen) as url, anthropic.AsyncAnthropicBedrock(base_url=url, **settings) as client:
+            report = await run_audit(service, ["injection"], client=client, model=model)
+
+    assert {request[0] for request in seen} == {f"/model/{profile}.anthropic.{MODEL}/invoke-with-response-stream"}
+    assert report.cost_usd == pytest.approx(api.bill_usd * premium, rel=1e-4)
+
+
+@pytest.mark.parametrize("region", ["sa-east-1", "ap-northeast-2", "us-gov-west-1"])
+async def test_a_region_with_no_known_profile_is_told_what_to_pass(service, monkeypatch, region):
+    seen = []
+    with FakeAPI(provider="bedrock") as api:
+        async with gateway(api, seen) as url:
+            variables = {"ANTHROPIC_BEDROCK_BASE_URL": url, "AWS_REGION": region, "AWS_BEARER_TOKEN_BEDROCK": "dummy"}
+            for name, value in variables.items():
+                monkeypatch.setenv(name, value)
+            with pytest.raises(SetupError, match=f"geography of {region}.*--model global.anthropic.claude-"):
+                await run_audit(service, ["injection"], provider="bedrock")
+
+    assert seen == []
 
 
 async def test_bedrock_is_not_asked_for_a_web_search(service):

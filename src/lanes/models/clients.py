@@ -1,11 +1,15 @@
 """The SDK client that an audit makes for itself when it is given none."""
 
 import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
 from importlib.util import find_spec
 
 import anthropic
 
 from ...common.errors import SetupError
+from .pricing import published_pricing
 
 Client = (
     anthropic.AsyncAnthropic
@@ -18,14 +22,23 @@ _NO_KEY = (
     "No API key was found. Set ANTHROPIC_API_KEY to audit with Claude, "
     'or pass --offline (model="offline") for rule matches that no model reviews.'
 )
+_GEOGRAPHIES = {
+    "us-gov": r"us-gov-.+",
+    "us": r"us-(east|west)-\d",
+    "ca": r"ca-.+",
+    "eu": r"eu-(?!iso).+",
+    "jp": r"ap-northeast-[13]",
+    "au": r"ap-southeast-[24]",
+    "in": r"ap-south-[12]",
+}
+"""Bedrock's profiles, and the regions that each is for. `apac` spans many countries, so it must be asked for."""
 
 
 def make_client(provider: str) -> Client:
     """Credentials and endpoint come the SDK's usual way. Raises `SetupError` when it finds none."""
-    mantle = "ANTHROPIC_BEDROCK_MANTLE_BASE_URL" in os.environ
     kinds: dict[str, type[Client]] = {
         "anthropic": anthropic.AsyncAnthropic,
-        "bedrock": anthropic.AsyncAnthropicBedrockMantle if mantle else anthropic.AsyncAnthropicBedrock,
+        "bedrock": anthropic.AsyncAnthropicBedrockMantle if _wants_mantle() else anthropic.AsyncAnthropicBedrock,
         "vertex": anthropic.AsyncAnthropicVertex,
         "foundry": anthropic.AsyncAnthropicFoundry,
     }
@@ -54,10 +67,41 @@ def provider_of(client: Client) -> str:
 
 
 def model_prefix(client: Client) -> str:
-    """What Bedrock wants ahead of a model's plain id."""
+    """What Bedrock wants ahead of a model's plain id. With no geography, a request stays in its own region."""
     if isinstance(client, anthropic.AsyncAnthropicBedrock):
-        return "global.anthropic."
+        return _profile_prefix(client.aws_region) or "anthropic."
     return "anthropic." if isinstance(client, anthropic.AsyncAnthropicBedrockMantle) else ""
+
+
+def require_profiles(client: Client | None, models: Iterable[str]) -> None:
+    """Raises `SetupError` for a plain id that Bedrock is not known to serve within the region's geography."""
+    if not (region := _bedrock_region(client)):
+        return
+    prefix = _profile_prefix(region)
+    for model in (model for model in models if model.startswith("claude-")):
+        if not (prefix and published_pricing(prefix + model, "bedrock")):
+            raise SetupError(
+                f"No Bedrock profile is known that keeps {model} in the geography of {region}. Choose where your "
+                "code may go: set AWS_REGION to another region, or give a profile's full id, such as "
+                f"--model global.anthropic.{model}, which may route to any region."
+            )
+
+
+def _bedrock_region(client: Client | None) -> str | None:
+    """None for Mantle, and where no region is set, as on a machine that only plans or submits."""
+    if client is None and not _wants_mantle():
+        # The SDK tells which region it finds only through a client. `make_client` reports any failure.
+        with suppress(Exception), anthropic.AnthropicBedrock() as probe:
+            return probe.aws_region
+    return client.aws_region if isinstance(client, anthropic.AsyncAnthropicBedrock) else None
+
+
+def _profile_prefix(region: str) -> str | None:
+    return next((f"{name}.anthropic." for name, its in _GEOGRAPHIES.items() if re.fullmatch(its, region)), None)
+
+
+def _wants_mantle() -> bool:
+    return "ANTHROPIC_BEDROCK_MANTLE_BASE_URL" in os.environ
 
 
 def region_of(client: Client) -> str | None:

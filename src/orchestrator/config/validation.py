@@ -35,8 +35,13 @@ def check_lanes(lanes: Sequence[Lane], settings: Settings, dependencies: Depende
             raise SetupError(f"The lane {lane.name!r} sets a model, searches or dollars, which are its agent's to set.")
         if lane.answer and settings.calls_api:
             answer_schema(lane.answer)
-    for model in sorted({*map(settings.model_for, Role), *settings.named_models}):
+    models = {*map(settings.model_for, Role), *settings.named_models}
+    for model in sorted(models):
         settings.pricing(model)
+    if settings.provider == "bedrock" and settings.calls_api:
+        from ...lanes.models.clients import require_profiles  # The SDK is slow to import.
+
+        require_profiles(dependencies.client, sorted(models | {lane.model for lane in lanes if lane.model}))
     if dependencies.policy:
         _check_policy(dependencies.policy, settings, lanes, tools.values())
 
