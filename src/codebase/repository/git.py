@@ -90,7 +90,7 @@ class Git:
         """A wildcard does not count: it is set to get past file owners, with no thought of this checkout."""
         named = self._user_setting("--get-all", "safe.directory").split("\n")
         in_force = takewhile(bool, reversed(named))  # An empty value clears those before it.
-        return any(os.path.isabs(path) and Path(os.path.realpath(path)) == self.checkout for path in in_force)
+        return any(Path(path).is_absolute() and Path(os.path.realpath(path)) == self.checkout for path in in_force)
 
     @cached_property
     def tracked(self) -> dict[str, Tracked]:
