@@ -9,7 +9,7 @@ from ..common.lines import Lines, LineSet
 from .blame import blame
 from .fingerprints import Fingerprints
 from .index import Index, build_index
-from .leads import Lead, find_leads, read_sarif
+from .leads import Lead, find_leads, read_sarif, scan_ahead
 from .repository import Scope, Snapshot, take_snapshot
 from .touched import touched
 
@@ -43,10 +43,11 @@ def open_workspace(repo: Path, scope: Scope | None = None, sarif: Sequence[Path]
 
 def workspace_of(snapshot: Snapshot, outside_leads: Sequence[Lead], *, lazy_leads: bool = False) -> Workspace:
     """`lazy_leads` is for a process that makes one tool call, which seldom needs them."""
-    index = build_index(snapshot)
     if snapshot.changes or snapshot.moves:
+        index = build_index(snapshot)
         snapshot, blamed = blame(snapshot, index)
         return Workspace(snapshot, index, lambda: [*blamed, *_touched_leads(snapshot, index, outside_leads)])
+    index = build_index(snapshot, ahead=[] if lazy_leads else [scan_ahead(snapshot)])
     find = cache(lambda: [*find_leads(snapshot.unmasked, index), *outside_leads])
     if not lazy_leads:
         find()

@@ -1,11 +1,12 @@
 """From a snapshot to its index: read each file, follow imports into dependencies, link, and cache the outcome."""
 
 import marshal
+from collections.abc import Sequence
 from contextlib import closing
 from typing import TYPE_CHECKING
 
 from ...common.collector import collector_paused
-from ..parsing import Cache, Pool, language_of
+from ..parsing import Ahead, Cache, Pool, language_of
 from .facts import Facts
 from .files import Files
 from .graph import Graph
@@ -23,20 +24,23 @@ MAX_DEPENDENCY_CHARS = 6_000_000
 """Imports are followed breadth first until this much of the dependencies is read."""
 
 
-def build_index(snapshot: "Snapshot") -> Index:
-    """Index the project's source files, and its installed dependencies as far as imports lead."""
+def build_index(snapshot: "Snapshot", *, ahead: Sequence[Ahead] = ()) -> Index:
+    """Index the project's source files, and its installed dependencies as far as imports lead.
+
+    `ahead` is other work on the same files, which then need not be parsed again. The index is the same without it.
+    """
     with collector_paused():
-        return Index(_graph_of(snapshot), snapshot)
+        return Index(_graph_of(snapshot, ahead), snapshot)
 
 
-def _graph_of(snapshot: "Snapshot") -> Graph:
+def _graph_of(snapshot: "Snapshot", ahead: Sequence[Ahead]) -> Graph:
     sources = [source for _, source in sorted(snapshot.sources.items()) if _is_code(source)]
     cache = Cache(__name__)
     key = cache.key(snapshot.name, *sorted(snapshot.sources), *(source.digest for source in sources))
     if (cached := cache.read([key]).get(key)) and (graph := _if_current(cached, Files(snapshot))):
         return graph
     files = Files(snapshot)
-    with closing(Pool(read_facts)) as pool:
+    with closing(Pool(read_facts, ahead)) as pool:
         graph = Graph([], [], {}, {}, {}, {}, pool.failures, [])
         languages = _read(sources, files, pool, graph)
     while languages:

@@ -1,7 +1,7 @@
 """What a worker process does with each tree."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from tree_sitter import Language, Query, QueryCursor, Tree
@@ -10,7 +10,9 @@ from .facts import Facts
 from .languages import LANGUAGES, load
 
 
+@lru_cache(maxsize=1)
 def read_facts(tree: Tree, source: bytes, path: str, language: str) -> Facts:
+    """The latest result is kept, since the rules ask for it next."""
     captures = QueryCursor(_query(tree.language, language)).captures(tree.root_node)
     return load(language).READER(source, path).read(tree.root_node, captures)
 

@@ -41,6 +41,10 @@ def children(node: "Node | None", *kinds: str) -> list["Node"]:
 
 
 def child(node: "Node | None", *kinds: str) -> "Node | None":
+    """The first of `children`. It is nearly always the first node, which spares making the others."""
+    first = node.named_child(0) if node and node.named_child_count else None
+    if first is None or (first.type in kinds if kinds else not first.is_extra):
+        return first
     return next(iter(children(node, *kinds)), None)
 
 

@@ -1,7 +1,7 @@
 """Leads: where rules, or an outside analyzer, say that a flaw may be."""
 
-from .finder import find_leads, unscanned
+from .finder import find_leads, scan_ahead, unscanned
 from .lead import Lead
 from .sarif import Imported, read_sarif
 
-__all__ = ["Imported", "Lead", "find_leads", "read_sarif", "unscanned"]
+__all__ = ["Imported", "Lead", "find_leads", "read_sarif", "scan_ahead", "unscanned"]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...findings import Severity
 from ..index import Index
-from ..parsing import parse_each
+from ..parsing import Ahead, language_of, parse_each
 from ..repository import Snapshot, Source
 from .callees import calls_writer_after, occurs_in_callees
 from .callers import Callers, Place, Route
@@ -59,6 +59,11 @@ def find_leads(snapshot: Snapshot, index: Index) -> list[Lead]:
     return sorted(leads, key=lambda lead: (lead.severity.rank, lead.path, lead.start_line, lead.rule))
 
 
+def scan_ahead(snapshot: Snapshot) -> Ahead:
+    """What `find_leads` will ask of the parser."""
+    return Ahead(scan_tree, set(_with_trees(snapshot.unmasked)))
+
+
 def unscanned(snapshot: Snapshot, leads: Iterable[Lead]) -> list[str]:
     """The files in scope that no rule saw: none is for them, or one of `leads` says that it was not scanned whole."""
     failed = {lead.path for lead in leads if lead.rule == UNSCANNED}
@@ -68,7 +73,7 @@ def unscanned(snapshot: Snapshot, leads: Iterable[Lead]) -> list[str]:
 def _scan(snapshot: Snapshot) -> tuple[list[_Hit], list[Place], list[str]]:
     """The hits that each file shows by itself, where input enters, and the files that could not be scanned."""
     known = {source: language for source in snapshot.in_scope if (language := language_for(source.path, source.text))}
-    scanned, failures = parse_each(scan_tree, [source for source in known if known[source].grammars])
+    scanned, failures = parse_each(scan_tree, _with_trees(snapshot))
     hits: list[_Hit] = []
     failed = list(failures)
     for source, language in known.items():
@@ -80,6 +85,10 @@ def _scan(snapshot: Snapshot) -> tuple[list[_Hit], list[Place], list[str]]:
         if checked is None or any(hit[0] == UNSCANNED for hit in plain):
             failed.append(source.path)
     return hits, [(path, line) for path, (_, lines) in scanned.items() for line in lines], failed
+
+
+def _with_trees(snapshot: Snapshot) -> list[Source]:
+    return [s for s in snapshot.in_scope if language_of(s.path, s.text) and language_for(s.path, s.text)]
 
 
 def _checked(source: Source, language: Language) -> list[_Hit] | None:

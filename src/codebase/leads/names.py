@@ -6,6 +6,7 @@ After `from os import system as run`, rules see `run(x)` as `os.system(x)`. Ever
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import lru_cache
 from operator import itemgetter
 
 from tree_sitter import Node, Tree
@@ -13,6 +14,7 @@ from tree_sitter import Node, Tree
 from ..index.facts import Binding, Expression, Outline, last_name
 from ..index.job import read_facts
 from . import syntax
+from .pattern import Pattern
 from .rulebook import Language
 
 MAX_HOPS = 8
@@ -59,9 +61,9 @@ class _Names:
 
     def _spelling(self, name: str, bindings: list[Binding]) -> str:
         module, *members = self._bound_to(bindings, MAX_HOPS) or [""]
-        if self._language.modules.search(module.encode()):
+        if _fits(self._language.modules, module):
             return ".".join([*re.findall(r"\w+", module), *members])
-        if self._language.bare_names.search(name.encode()):
+        if _fits(self._language.bare_names, name):
             return name if module == "builtins" else f"own_{name}"
         renamed = len(members) == 1 and not module.startswith(".") and _is_imported(bindings[-1][1])
         return members[0] if renamed and members[0].isidentifier() else name
@@ -103,6 +105,12 @@ class _Names:
         while scope >= 0 and (name not in self._scopes[scope].names or self._scopes[scope].kind in ("class", "object")):
             scope = self._scopes[scope].parent
         return scope
+
+
+@lru_cache(maxsize=10_000)
+def _fits(pattern: Pattern, name: str) -> bool:
+    """The same few names are bound in file after file."""
+    return pattern.search(name.encode())
 
 
 def _is_imported(value: Expression) -> bool:

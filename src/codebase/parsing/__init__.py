@@ -2,6 +2,6 @@
 
 from .cache import Cache
 from .grammars import language_of
-from .pool import Job, Pool, parse_each
+from .pool import Ahead, Job, Pool, parse_each
 
-__all__ = ["Cache", "Job", "Pool", "language_of", "parse_each"]
+__all__ = ["Ahead", "Cache", "Job", "Pool", "language_of", "parse_each"]

@@ -3,7 +3,7 @@
 import marshal
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
@@ -40,8 +40,16 @@ def parse_each(
         return pool.parse(sources, arguments), pool.failures
 
 
+class Ahead(NamedTuple):
+    """A job that will soon be asked of `sources`. Done while their trees are at hand, it is then found in the cache."""
+
+    job: Job[object]
+    sources: Container["Source"]
+
+
 class _Task(NamedTuple):
     key: bytes
+    job: Job[object]
     source: "Source"
     arguments: tuple[object, ...]
 
@@ -49,12 +57,12 @@ class _Task(NamedTuple):
 class Pool(Generic[T]):
     """Workers for one job, started when the cache lacks something and kept until `close`."""
 
-    def __init__(self, job: Job[T]) -> None:
+    def __init__(self, job: Job[T], ahead: Sequence[Ahead] = ()) -> None:
         self.failures: dict[str, str] = {}
         self.repeatable = True
         """Whether another run would fail on the same files."""
-        self._job = job.__module__, job.__name__
-        self._cache = Cache(job.__module__)
+        self._job, self._ahead = job, ahead
+        self._cache = Cache(__name__)
         self._idle: list[Worker] = []
 
     def parse(self, sources: Iterable["Source"], arguments: Mapping[str, object] | None = None) -> dict[str, T]:
@@ -62,13 +70,13 @@ class Pool(Generic[T]):
         for source in sources:
             if language_of(source.path, source.text):
                 more = (arguments[source.path],) if arguments and source.path in arguments else ()
-                tasks.append(_Task(self._cache.key(self._job[1], source.path, source.digest, repr(more)), source, more))
+                tasks.append(self._task(self._job, source, *more))
         replies = self._cache.read(task.key for task in tasks)
-        fresh = self._run([task for task in tasks if task.key not in replies])
+        fresh = self._run([self._with_ahead(task) for task in tasks if task.key not in replies])
         self._cache.write(fresh)
         replies |= fresh
         results = {}
-        for key, source, _ in tasks:
+        for key, _, source, _ in tasks:
             if key in replies:
                 result, failure = marshal.loads(replies[key])
                 if failure:
@@ -81,10 +89,16 @@ class Pool(Generic[T]):
         while self._idle:
             self._idle.pop().close()
 
-    def _run(self, tasks: list[_Task]) -> dict[bytes, bytes]:
+    def _task(self, job: Job[object], source: "Source", *arguments: object) -> _Task:
+        return _Task(self._cache.key(_name(job), source.path, source.digest, repr(arguments)), job, source, arguments)
+
+    def _with_ahead(self, task: _Task) -> list[_Task]:
+        return [task, *(self._task(job, task.source) for job, sources in self._ahead if task.source in sources)]
+
+    def _run(self, files: list[list[_Task]]) -> dict[bytes, bytes]:
         replies: dict[bytes, bytes] = {}
-        batches = list(_batches(tasks))
-        count = min(_cores(), len(batches), 1 + sum(len(task.source.text) for task in tasks) // CHARACTERS_PER_WORKER)
+        batches = list(_batches(files))
+        count = min(_cores(), len(batches), 1 + sum(map(_size, files)) // CHARACTERS_PER_WORKER)
         with ThreadPoolExecutor(max(1, count)) as threads:
             try:
                 for feeder in [threads.submit(self._feed, batches, replies) for _ in range(count)]:
@@ -95,16 +109,16 @@ class Pool(Generic[T]):
 
     def _feed(self, batches: list[deque[_Task]], replies: dict[bytes, bytes]) -> None:
         while batch := _take(batches):
-            worker = _take(self._idle) or Worker(*self._job)
+            worker = _take(self._idle) or Worker([_name(self._job), *(_name(job) for job, _ in self._ahead)])
             try:
-                for reply in worker.run([(source.path, source.text, *more) for _, source, more in batch]):
+                for reply in worker.run([(source.path, source.text, _name(job), more) for _, job, source, more in batch]):
                     replies[batch.popleft().key] = reply
             except WorkerDiedError as death:
                 worker.close()
                 culprit = batch.popleft()
                 if death.repeatable:
                     replies[culprit.key] = marshal.dumps((None, str(death)))
-                else:
+                elif culprit.job is self._job:
                     self.failures[culprit.source.path] = str(death)
                     self.repeatable = False
                 if batch:
@@ -119,13 +133,21 @@ def _take(shared: list[T]) -> T | None:
     return None
 
 
-def _batches(tasks: list[_Task]) -> Iterator[deque[_Task]]:
+def _name(job: Job[object]) -> str:
+    return f"{job.__module__}:{job.__name__}"
+
+
+def _size(file: list[_Task]) -> int:
+    return len(file[0].source.text)
+
+
+def _batches(files: list[list[_Task]]) -> Iterator[deque[_Task]]:
     """Smallest files first: the last batch is taken first, so that no large file is left for the end."""
     batch: deque[_Task] = deque()
     size = 0
-    for task in sorted(tasks, key=lambda task: len(task.source.text)):
-        batch.append(task)
-        size += len(task.source.text)
+    for file in sorted(files, key=_size):
+        batch += file
+        size += _size(file)
         if size >= CHARACTERS_PER_BATCH:
             yield batch
             batch, size = deque(), 0

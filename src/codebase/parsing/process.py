@@ -16,19 +16,19 @@ from .worker import receive, send
 
 PACKAGE = Path(__file__).parents[2]
 
-# The packages above the job are entered without running their `__init__`, which may import what a worker never needs.
+# The packages above the jobs are entered without running their `__init__`, which may import what a worker never needs.
 # So is the index's, whose readers any job may use.
 _BOOTSTRAP = """
 import sys
-folder, worker, module, function, *libraries = sys.argv[1:]
+folder, worker, jobs, *libraries = sys.argv[1:]
 sys.path += libraries
-for job in worker, module, "laneaudit.codebase.index.job":
+for job in worker, *jobs.split(), "laneaudit.codebase.index.job":
     parts = job.split(".")
     for depth in range(1, len(parts)):
         name = ".".join(parts[:depth])
         sys.modules.setdefault(name, type(sys)(name)).__path__ = ["/".join([folder, *parts[1:depth]])]
 __import__(worker)
-sys.modules[worker].serve(module, function)
+sys.modules[worker].serve(jobs.split())
 """
 _CAUSES = {
     "SIGPROF": "the parser ran out of time",
@@ -58,8 +58,9 @@ class WorkerDiedError(Exception):
 
 
 class Worker:
-    def __init__(self, module: str, function: str) -> None:
-        arguments = [str(PACKAGE), send.__module__, module, function, *library_folders()]
+    def __init__(self, jobs: Sequence[str]) -> None:
+        """Each job is named as `module:function`."""
+        arguments = [str(PACKAGE), send.__module__, " ".join(jobs), *library_folders()]
         self._process = subprocess.Popen(
             [sys.executable, "-I", "-S", "-c", _BOOTSTRAP, *arguments],
             stdin=subprocess.PIPE,
@@ -73,13 +74,13 @@ class Worker:
         self._replies = cast(BufferedIOBase, self._process.stdout)
         if receive(self._replies) is None:
             self.close()
-            raise SetupError(f"{sys.executable} could not start a parser process for {module}. Reinstall laneaudit.")
+            raise SetupError(f"{sys.executable} could not start a parser process for {jobs[0]}. Reinstall laneaudit.")
 
-    def run(self, files: Sequence[tuple[object, ...]]) -> Iterator[bytes]:
-        """One reply for each `(path, text, *arguments)`, in order."""
+    def run(self, tasks: Sequence[tuple[str, str, str, tuple[object, ...]]]) -> Iterator[bytes]:
+        """One reply for each `(path, text, job, arguments)`, in order. Neighbours with one file share its tree."""
         with suppress(BrokenPipeError):
-            send(self._requests, marshal.dumps(list(files)))
-        for _ in files:
+            send(self._requests, marshal.dumps(list(tasks)))
+        for _ in tasks:
             if (reply := receive(self._replies)) is None:
                 raise WorkerDiedError(self._process.wait())
             yield reply

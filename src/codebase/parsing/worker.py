@@ -1,4 +1,4 @@
-"""The inside of a worker process: batches of files come in on stdin, and one reply for each file goes out on stdout."""
+"""The inside of a worker process: batches of tasks come in on stdin, and one reply for each task goes out on stdout."""
 
 import faulthandler
 import gc
@@ -6,11 +6,16 @@ import marshal
 import signal
 import sys
 from contextlib import suppress
-from importlib import import_module
+from functools import lru_cache
 from io import BufferedIOBase
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
 from .dialects import DIALECTS
 from .grammars import language_of, parser_for
+
+if TYPE_CHECKING:
+    from tree_sitter import Parser, Tree
 
 MAX_MEMORY_BYTES = 1 << 30
 BASE_CPU_S = 2
@@ -29,26 +34,31 @@ def receive(pipe: BufferedIOBase) -> bytes | None:
     return message if size and len(message) == size else None
 
 
-def serve(module: str, function: str) -> None:
-    """Reply to each file with `(result, "")` or `(None, reason)`. Past a limit, the process dies."""
-    job = getattr(import_module(module), function)
+def serve(names: list[str]) -> None:
+    """Reply to each task with `(result, "")` or `(None, reason)`. Past a limit, the process dies."""
+    jobs = {name: resolve_name(name) for name in names}
     with open(0, "rb") as requests, open(1, "wb") as replies:
         _limit_memory()
         gc.set_threshold(100_000)
         send(replies, b"ready")
         while batch := receive(requests):
-            for path, text, *arguments in marshal.loads(batch):
+            for path, text, job, arguments in marshal.loads(batch):
                 language = language_of(path, text)
                 parser = parser_for(language)
                 source = text.encode(errors="replace")
                 _limit_time(BASE_CPU_S + CPU_S_PER_MB * len(source) / 1e6)
                 try:
-                    source = DIALECTS[language].rewrite(source) if language in DIALECTS else source
-                    reply = marshal.dumps((job(parser.parse(source), source, path, language, *arguments), ""))
+                    reply = marshal.dumps((jobs[job](*_parsed(parser, source, language), path, language, *arguments), ""))
                 except Exception as error:
                     reply = marshal.dumps((None, f"its analysis failed with {type(error).__name__}: {error}"))
                 send(replies, reply)
             faulthandler.cancel_dump_traceback_later()
+
+
+@lru_cache(maxsize=1)
+def _parsed(parser: "Parser", source: bytes, language: str) -> tuple["Tree", bytes]:
+    source = DIALECTS[language].rewrite(source) if language in DIALECTS else source
+    return parser.parse(source), source
 
 
 def _limit_memory() -> None:

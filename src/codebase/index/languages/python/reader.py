@@ -78,16 +78,15 @@ class PythonReader(Reader):
     def _annotation(self, node: Node | None, depth: int = 0) -> Expression:
         if node is None or depth > 8:
             return None
-        parts = children(node)
         match node.type:
             case "type" | "parenthesized_expression":
                 return self._annotation(child(node), depth + 1)
             case "binary_operator" | "union_type":
-                return facts.either(*(self._annotation(part, depth + 1) for part in parts))
+                return facts.either(*(self._annotation(part, depth + 1) for part in children(node)))
             case "string":
                 names = re.findall(r"[\w.]+", text(node))
                 return facts.instance(self.dotted(names[0].split("."))) if names else None
-            case "subscript" | "generic_type" if len(parts) > 1:
+            case "subscript" | "generic_type" if len(parts := children(node)) > 1:
                 arguments = children(parts[1]) if node.type == "generic_type" else parts[1:]
                 return self._generic(parts[0], arguments, depth + 1) if arguments else None
         name = text(node).rpartition(".")[2]
