@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from tree_sitter import Node, Tree
 
-from ..parsing.grammars import parser_for
 from . import syntax
 from .flow import Flow, Parameter, Trace
 from .names import spelled_out
@@ -98,11 +97,11 @@ class _Matcher:
 
 
 class _TreeMatcher(_Matcher):
-    def __init__(self, tree: Tree, written: bytes, path: str, grammar: str) -> None:
+    def __init__(self, tree: Tree, source: bytes, path: str, grammar: str) -> None:
         language = language_parsed_by(grammar)
         assert language
-        source = spelled_out(tree, written, path, grammar, language)
-        root = (tree if source == written else parser_for(grammar).parse(source)).root_node
+        tree, source = spelled_out(tree, source, path, grammar, language)
+        root = tree.root_node
         super().__init__(Text(source, syntax.comments(root, source)), language)
         self._root = root
         self._flow = Flow(root, self._text, language)

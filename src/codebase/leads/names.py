@@ -13,6 +13,7 @@ from tree_sitter import Node, Tree
 
 from ..index.facts import Binding, Expression, Outline, last_name
 from ..index.job import read_facts
+from ..parsing.grammars import parser_for
 from . import syntax
 from .pattern import Pattern
 from .rulebook import Language
@@ -22,14 +23,23 @@ MAX_HOPS = 8
 _NAME = re.compile(rb"(?<![\w$])[A-Za-z_$][\w$]*")
 
 
-def spelled_out(tree: Tree, source: bytes, path: str, grammar: str, language: Language) -> bytes:
+def spelled_out(tree: Tree, source: bytes, path: str, grammar: str, language: Language) -> tuple[Tree, bytes]:
+    """The file as rules see it. The given tree is not changed."""
     if not language.aliases.search(source):
-        return source
-    pieces, position = [], 0
-    for use, name in _Names(tree, source, path, grammar, language).respelled():
-        pieces += [source[position : use.start_byte], name.encode()]
-        position = use.end_byte
-    return b"".join([*pieces, source[position:]])
+        return tree, source
+    if not (uses := list(_Names(tree, source, path, grammar, language).respelled())):
+        return tree, source
+    edited, pieces, end = tree.copy(), [], len(source)
+    for use, name in reversed(uses):  # so that the positions of the rest still hold
+        pieces += [source[use.end_byte : end], name]
+        end, (row, column) = use.start_byte, use.start_point
+        edited.edit(*use.byte_range, end + len(name), use.start_point, use.end_point, (row, column + len(name)))
+    spelled = b"".join([source[:end], *reversed(pieces)])
+    parser = parser_for(grammar)
+    # Parsing only the edits is far quicker, but may recover from an error in another way.
+    if tree.root_node.has_error or (edited := parser.parse(spelled, edited)).root_node.has_error:
+        return parser.parse(spelled), spelled
+    return edited, spelled
 
 
 class _Names:
@@ -44,7 +54,7 @@ class _Names:
             key=itemgetter(0),
         )
 
-    def respelled(self) -> Iterator[tuple[Node, str]]:
+    def respelled(self) -> Iterator[tuple[Node, bytes]]:
         """Each use of a name that rules know by another, in source order."""
         spellings = {
             (number, name): spelling
@@ -57,7 +67,7 @@ class _Names:
             if word[0] in names and _is_use(use := syntax.node_at(self._root, word.span())):
                 name = word[0].decode()
                 if (meant := (self._holder(name, self._scope_of(use)), name)) in spellings:
-                    yield use, spellings[meant]
+                    yield use, spellings[meant].encode()
 
     def _spelling(self, name: str, bindings: list[Binding]) -> str:
         module, *members = self._bound_to(bindings, MAX_HOPS) or [""]

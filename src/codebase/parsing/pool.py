@@ -111,7 +111,9 @@ class Pool(Generic[T]):
         while batch := _take(batches):
             worker = _take(self._idle) or Worker([_name(self._job), *(_name(job) for job, _ in self._ahead)])
             try:
-                for reply in worker.run([(source.path, source.text, _name(job), more) for _, job, source, more in batch]):
+                for reply in worker.run(
+                    [(source.path, source.text, _name(job), more) for _, job, source, more in batch]
+                ):
                     replies[batch.popleft().key] = reply
             except WorkerDiedError as death:
                 worker.close()

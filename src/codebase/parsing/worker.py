@@ -48,7 +48,9 @@ def serve(names: list[str]) -> None:
                 source = text.encode(errors="replace")
                 _limit_time(BASE_CPU_S + CPU_S_PER_MB * len(source) / 1e6)
                 try:
-                    reply = marshal.dumps((jobs[job](*_parsed(parser, source, language), path, language, *arguments), ""))
+                    reply = marshal.dumps(
+                        (jobs[job](*_parsed(parser, source, language), path, language, *arguments), "")
+                    )
                 except Exception as error:
                     reply = marshal.dumps((None, f"its analysis failed with {type(error).__name__}: {error}"))
                 send(replies, reply)

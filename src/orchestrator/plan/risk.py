@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from posixpath import dirname
+from weakref import WeakKeyDictionary
 
 from ...codebase.index import Definition, Index, is_served
 from ...codebase.repository import Source, claims_to_be_generated, is_code
@@ -41,9 +42,18 @@ _SUPPORT = re.compile(
 _BROWSER = re.compile(r"\.([jt]sx|vue|svelte)$|(^|/)(static|assets|public)/.*\.[jt]s$")
 _LICENCE = re.compile(r"(^|/)(libs?|extern(als?)?)/[^/]+/(licen[cs]e|copying)[^/]*$", re.IGNORECASE)
 
+_known: WeakKeyDictionary[Workspace, Mapping[str, float]] = WeakKeyDictionary()
 
-def risks(workspace: Workspace) -> dict[str, float]:
-    """For each file in scope. Every sign has a ceiling, so that no noisy rule or long file can take the lead alone."""
+
+def risks(workspace: Workspace) -> Mapping[str, float]:
+    """For each file in scope. They are worked out once, and kept as long as the workspace."""
+    if workspace not in _known:
+        _known[workspace] = _weigh(workspace)
+    return _known[workspace]
+
+
+def _weigh(workspace: Workspace) -> dict[str, float]:
+    """Every sign has a ceiling, so that no noisy rule or long file can take the lead alone."""
     leads = defaultdict[str, dict[str | None, float]](dict)
     for lead in workspace.leads:
         worst = leads[lead.path]

@@ -4,10 +4,14 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from laneaudit.codebase.index import build_index
+from laneaudit.codebase.leads import find_leads, scan_ahead
 from laneaudit.codebase.parsing import language_of
 from laneaudit.codebase.repository import take_snapshot
+from laneaudit.codebase.workspace import open_workspace
 
 APP = {"app.py": "def pay(): ...\npay()"}
+FLAWED = "from os import system as run\nfrom flask import request\nrun(request.data)\n"
+CRASH = "".join(" " * depth + "if x:\n" for depth in range(600)) + " " * 600 + "'end'\n"
 
 
 @pytest.fixture
@@ -25,7 +29,7 @@ def test_the_extension_names_the_language(path, language):
 
 def test_a_file_that_kills_or_stalls_the_parser_is_named_and_costs_no_other_file(index_of):
     index = index_of({
-        "crash.py": "".join(" " * depth + "if x:\n" for depth in range(600)) + " " * 600 + "'end'\n",
+        "crash.py": CRASH,
         "stall.js": "/* \n" * 60_000,
         "nested.js": "f(() => \n" * 1000 + "1" + ")" * 1000,
         **APP,
@@ -58,6 +62,29 @@ def test_a_second_run_needs_no_worker(index_of, cache_file, monkeypatch):
     assert index_of(APP).to_json() == first.to_json()
     assert index_of({"notes.md": "Only the list of files changes."}).to_json() == first.to_json()
     assert stat.S_IMODE(cache_file.stat().st_mode) == 0o600
+
+
+def test_the_rules_need_no_worker_of_their_own_after_the_index(make_repo, cache_file, monkeypatch):
+    snapshot = take_snapshot(make_repo({"app.py": FLAWED}))
+    index = build_index(snapshot, ahead=[scan_ahead(snapshot)])
+    monkeypatch.setattr("sys.executable", "no-such-python")
+
+    assert [(lead.cwe, lead.start_line) for lead in find_leads(snapshot, index)] == [("CWE-78", 3)]
+
+
+@pytest.mark.parametrize("has_cache", [True, False])
+def test_index_and_rules_each_get_their_own_result_for_each_file(make_repo, cache_file, has_cache):
+    if not has_cache:
+        cache_file.parents[1].write_text("a file where the folder should be")
+    files = {"a.py": FLAWED, "twin.py": FLAWED, "broken.py": f"{FLAWED}x = $ 1\n", "crash.py": CRASH}
+
+    workspace = open_workspace(make_repo(files | APP))
+
+    assert {(lead.path, lead.cwe or lead.rule) for lead in workspace.leads} == {
+        *((path, "CWE-78") for path in ("a.py", "twin.py", "broken.py")),
+        ("crash.py", "code/unscanned"),
+    }
+    assert (sorted(workspace.index.unparsed), len(workspace.index.edges)) == (["broken.py", "crash.py"], 1)
 
 
 def test_a_damaged_cache_is_replaced(index_of, cache_file):
