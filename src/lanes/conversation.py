@@ -1,12 +1,14 @@
 """A lane's history on the wire: append-only, with each message encoded once and kept as bytes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
 from typing import Any
 
 from pydantic_core import to_json
+
+from .opening import BACKGROUND_CALL, EXCHANGE, SOURCE_CALL, TOOL, split_briefing
 
 MARGIN_TOKENS = 1_000
 """For what the API adds to a prompt by itself, such as its instructions on tool use."""
@@ -16,6 +18,7 @@ BYTES_PER_TOKEN = 3.2
 
 _BREAKPOINT = b',"cache_control":{"type":"ephemeral"}}'
 _HOURLY_BREAKPOINT = b',"cache_control":{"type":"ephemeral","ttl":"1h"}}'
+_OPENING_TOOL, _OPENING_EXCHANGE = to_json(TOOL), [to_json(message) for message in EXCHANGE]
 
 
 @dataclass(frozen=True)
@@ -51,10 +54,33 @@ class RequestPrefix:
     def encoded_hourly(self) -> bytes:
         return self._with(_hourly(self.system))
 
+    @cached_property
+    def with_opening_tool(self) -> "RequestPrefix":
+        return replace(self, tools=b"%b%b%b]" % (self.tools[:-1], b"," * self.has_tools, _OPENING_TOOL))
+
     def _with(self, system: bytes) -> bytes:
         tools = b',"tools":%b' % self.tools if self.has_tools else b""
         parts = to_json(self.model), tools, system, self.output_config
         return b'{"model":%b,"stream":true%b,"system":%b,"output_config":%b' % parts
+
+
+class _Opening:
+    """The blocks ahead of the first reply: as text, or `fetched` as the results of calls with the task after them."""
+
+    def __init__(self, shared: str, own: str) -> None:
+        self._shared, self._own = to_json(shared), _text(own)
+        task, items = split_briefing(own)
+        background = [{"type": "text", "text": item} for item in items] or "None."
+        self._own_fetched = [_result(BACKGROUND_CALL, to_json(background)), _text(task)]
+        plain, fetched = self.blocks(fetched=False), [_OPENING_TOOL, *_OPENING_EXCHANGE, *self.blocks(fetched=True)]
+        self.shared_bytes, self.size = len(plain[0]), sum(map(len, plain))
+        self.fetching_bytes = sum(map(len, fetched)) - self.size
+        """What the fetched form adds to a request."""
+
+    def blocks(self, *, fetched: bool, hourly: bool = False) -> list[bytes]:
+        if fetched:
+            return [_cached(_result(SOURCE_CALL, self._shared), hourly=hourly), *self._own_fetched]
+        return [_cached(b'{"type":"text","text":%b}' % self._shared, hourly=hourly), self._own]
 
 
 class Conversation:
@@ -62,19 +88,22 @@ class Conversation:
         self.prefix_digest = prefix_digest
         self.shared_digest = hash(shared)
         self.replies = 0
+        self._opening = _Opening(shared, own)
+        self._first_notices: list[bytes] = []
         self._messages: list[bytes] = []
+        """From the first reply on. The opening stays apart, since its form depends on who is to read it."""
         # The newest user message stays in blocks until it is answered, so that notices can join it.
-        self._blocks = [_cached(_text(shared)), _text(own)]
+        self._blocks: list[bytes] = []
         self._notices: list[bytes] = []
         self._server_calls: set[str] = set()
-        self.shared_bytes = len(self._blocks[0])
+        self.shared_bytes = self._opening.shared_bytes
         self.measured_tokens = 0
         """The size at the last reply, as the API counted it."""
-        self._bytes_since = sum(map(len, self._blocks))
+        self._bytes_since = self._opening.size
 
     @property
     def awaits_reply(self) -> bool:
-        return bool(self._blocks or self._notices)
+        return not self.replies or bool(self._blocks or self._notices)
 
     def unmeasured_bytes(self, prefix: RequestPrefix) -> int:
         return self._bytes_since + (0 if self.measured_tokens else len(prefix.encoded))
@@ -84,15 +113,19 @@ class Conversation:
 
     def most_tokens(self, prefix: RequestPrefix) -> int:
         """A true upper bound on the next prompt, since no token is shorter than a byte."""
-        return self.measured_tokens + self.unmeasured_bytes(prefix) + MARGIN_TOKENS
+        fetching = 0 if self.measured_tokens else self._opening.fetching_bytes
+        return self.measured_tokens + self.unmeasured_bytes(prefix) + fetching + MARGIN_TOKENS
 
     def forget_measure(self) -> None:
         """Another model may count differently."""
-        self.measured_tokens, self._bytes_since = 0, sum(map(len, self._messages + self._blocks + self._notices))
+        later = self._first_notices + self._messages + self._blocks + self._notices
+        self.measured_tokens, self._bytes_since = 0, self._opening.size + sum(map(len, later))
 
     def add_reply(self, content: list[dict[str, Any]], tokens: int = 0) -> None:
         """`tokens` is the size of the conversation with this reply, if the API's count gives it."""
-        if blocks := self._newest_blocks():
+        if not self.replies:
+            self._first_notices = self._notices
+        elif blocks := self._newest_blocks():
             self._messages.append(_message(b"user", blocks))
         if not self._server_calls:
             self._notices = []
@@ -117,16 +150,21 @@ class Conversation:
     def add_notice(self, text: str) -> None:
         self._notices.append(self._counted(_text(text)))
 
-    def body(self, prefix: RequestPrefix, max_tokens: int, *, tool_free: bool, hourly: bool = False) -> bytes:
-        """With `hourly`, what it writes to the cache lasts an hour in place of five minutes."""
-        messages = self._messages
-        if blocks := self._newest_blocks():
+    def body(
+        self, prefix: RequestPrefix, max_tokens: int, *, tool_free: bool, hourly: bool = False, fetched: bool = False
+    ) -> bytes:
+        """With `hourly`, what it writes to the cache lasts an hour. With `fetched`, the opening is in tool results."""
+        prefix, messages = (prefix.with_opening_tool, [*_OPENING_EXCHANGE]) if fetched else (prefix, [])
+        opening, blocks = self._opening.blocks(fetched=fetched, hourly=hourly), self._newest_blocks()
+        if self.replies:
+            messages += [_message(b"user", opening + self._first_notices), *self._messages]
+        else:
+            blocks = opening + blocks
+        if blocks:
             # A tool-free call is the last, so nothing would read what it wrote to the cache.
             newest = blocks[-1] if tool_free else _cached(blocks[-1], hourly=hourly)
-            messages = [*messages, _message(b"user", [*blocks[:-1], newest])]
+            messages.append(_message(b"user", [*blocks[:-1], newest]))
         choice = b',"tool_choice":{"type":"none"}' if tool_free and prefix.has_tools else b""
-        if hourly:
-            messages = [_hourly(messages[0]), *messages[1:]]
         head = prefix.encoded_hourly if hourly else prefix.encoded
         return b'%b,"max_tokens":%d%b,"messages":[%b]}' % (head, max_tokens, choice, b",".join(messages))
 
@@ -151,6 +189,10 @@ class NextRequest:
 
 def _text(text: str) -> bytes:
     return b'{"type":"text","text":%b}' % to_json(text)
+
+
+def _result(call_id: str, content: bytes) -> bytes:
+    return b'{"type":"tool_result","tool_use_id":%b,"content":%b}' % (to_json(call_id), content)
 
 
 def _message(role: bytes, blocks: list[bytes]) -> bytes:

@@ -31,7 +31,7 @@ def write_message(
     if thinking:
         thinking += max(room, 0) if full_length else 0
         blank = list(takewhile(lambda block: block["type"] == "text" and block["text"].isspace(), content))
-        begun = Prompt(prompt.body | {"messages": [*prompt.messages, {"role": "assistant", "content": blank}]})
+        begun = Prompt(prompt.body | {"messages": [*prompt.body["messages"], {"role": "assistant", "content": blank}]})
         content.insert(len(blank), _thinking(thinking, prefixes_of(begun, bytes_per_token) if blank else prefixes))
     searches = sum(block["type"] == "web_search_tool_result" for block in content)
     return {

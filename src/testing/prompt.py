@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from ..lanes.formats import FINDING, PAIR, REPORT, read_answer_format, read_heading, read_numbered
 from ..lanes.notices import go_on
+from ..lanes.opening import SOURCE_CALL, join_briefing
 from ..lanes.spec import Role
 
 Block = dict[str, Any]
@@ -29,9 +30,17 @@ class Prompt:
     def __repr__(self) -> str:
         return f"<Prompt of {self.lane!r}, turn {self.turn}>"
 
-    @property
+    @cached_property
     def messages(self) -> list[dict[str, Any]]:
+        """Those of `body`, with the opening as one message of text, however it was sent."""
         messages: list[dict[str, Any]] = self.body["messages"]
+        match messages:
+            case [_, _, {"content": [{"tool_use_id": call} as source, background, task, *notices]}, *later] if (
+                call == SOURCE_CALL
+            ):
+                brief = join_briefing(task["text"], _texts(background["content"]))
+                opening = {"type": "text", "text": "".join(_texts(source["content"]))}
+                return [{"role": "user", "content": [opening, task | {"text": brief}, *notices]}, *later]
         return messages
 
     @cached_property

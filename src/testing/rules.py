@@ -1,9 +1,11 @@
 """The requests that the Messages API turns down with a 400."""
 
+import re
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
+from ..lanes.opening import BACKGROUND_CALL, SOURCE_CALL
 from .prompt import Block, Prompt, blocks_of
 from .tokens import Prefix, Signature, prefixes_of
 
@@ -27,6 +29,7 @@ def checked_prefixes(prompt: Prompt, bytes_per_token: float) -> list[Prefix]:
         problems = [
             *_parameters(prompt),
             *_messages(prompt),
+            *_calls(prompt, prefixes),
             *_tool_pairs(prefixes),
             *_breakpoints(prompt, prefixes),
             *_thinking(prefixes),
@@ -66,7 +69,7 @@ def _parameters(prompt: Prompt) -> Iterator[str]:
 
 
 def _messages(prompt: Prompt) -> Iterator[str]:
-    for number, message in enumerate(prompt.messages):
+    for number, message in enumerate(prompt.body["messages"]):
         if message["role"] not in ("user", "assistant", "system"):
             yield f"messages.{number}: unexpected role {message['role']!r}"
         if not message["content"]:
@@ -77,7 +80,7 @@ def _messages(prompt: Prompt) -> Iterator[str]:
                 yield f"messages.{number}: text content blocks must contain non-whitespace text"
             if block["type"] == "tool_result" and block.get("is_error") and not block.get("content"):
                 yield f"messages.{number}: tool_result content cannot be empty if is_error is true"
-    last = prompt.messages[-1]
+    last = prompt.body["messages"][-1]
     paused = any(block["type"] == "server_tool_use" for block in blocks_of(last["content"]))
     if last["role"] == "assistant" and not paused:
         yield "Assistant message prefill is not supported. The conversation must end with a user message."
@@ -85,6 +88,16 @@ def _messages(prompt: Prompt) -> Iterator[str]:
 
 def _is_signed(text: Block, following: list[Block]) -> bool:
     return bool(text["text"]) and any(block["type"] == "thinking" for block in following)
+
+
+def _calls(prompt: Prompt, prefixes: list[Prefix]) -> Iterator[str]:
+    """A model may call a tool that does not exist, so only the calls that the engine writes must name one."""
+    declared = {tool["name"] for tool in prompt.body.get("tools") or ()}
+    for call in (prefix.block for prefix in prefixes if prefix.block.get("type") == "tool_use"):
+        if not re.fullmatch(r"[a-zA-Z0-9_-]+", call["id"]):
+            yield f"tool_use.id: {call['id']!r} may hold only letters, digits, '_' and '-'"
+        if call["id"] in (SOURCE_CALL, BACKGROUND_CALL) and call["name"] not in declared:
+            yield f"tool_use.name: {call['name']!r} is not among the request's tools"
 
 
 def _tool_pairs(prefixes: list[Prefix]) -> Iterator[str]:

@@ -44,7 +44,7 @@ class Signature(NamedTuple):
 
 def prefixes_of(prompt: Prompt, bytes_per_token: float) -> list[Prefix]:
     sections = [("tools", prompt.body.get("tools")), ("system", prompt.body.get("system"))]
-    sections += [(message["role"], message["content"]) for message in prompt.messages]
+    sections += [(message["role"], message["content"]) for message in prompt.body["messages"]]
     history, tokens, prefixes = hashlib.sha256(), 0, []
     for section, content in sections:
         for block in blocks_of(content):

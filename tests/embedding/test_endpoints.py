@@ -105,6 +105,7 @@ async def test_a_provider_is_set_up_from_its_variables(service, monkeypatch, pro
     assert (report.complete, len(report.findings)) == (True, 1)
     assert {request[:2] for request in seen} == {(path, model)}
     assert any("dummy" in value for value in seen[0][2].values())
+    assert api.model.requests[0].body["messages"][2]["content"][0]["type"] == "tool_result"
     assert report.cost_usd == pytest.approx(api.bill_usd * premium, rel=1e-4)
 
 

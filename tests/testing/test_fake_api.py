@@ -82,7 +82,15 @@ def schema(**properties):
     return {"output_config": {"format": {"type": "json_schema", "schema": shape}}}
 
 
+def written_call(call_id, name):
+    call = {"type": "tool_use", "id": call_id, "name": name, "input": {}}
+    result = {"type": "tool_result", "tool_use_id": call_id, "content": "Shut.", **MARK}
+    return lambda body: body["messages"].extend([{"role": "assistant", "content": [call]}, user(result, text("Go"))])
+
+
 MISTAKES = {
+    "an odd id": (written_call("call 1", "look"), "only letters"),
+    "an opening by no tool": (written_call("toolu_opening_source", "fetch"), "not among"),
     "a lost result": (lambda body: body["messages"][-1]["content"].pop(), "needs one tool_result"),
     "a lost call": (lambda body: body["messages"][-2]["content"].pop(), "needs one tool_result"),
     "results after text": (lambda body: body["messages"][-1]["content"].insert(0, text("Hi")), "must come before"),
@@ -120,6 +128,7 @@ async def test_a_mistake_is_rejected_and_not_billed(api, three_turns, mistake, c
 
 
 HARMLESS = {
+    "a call with no thinking, and text after its marked result": written_call("call_1", "look"),
     "a moved marker": lambda body: body["messages"][2]["content"][0].update(MARK),
     "other settings": lambda body: body.update(max_tokens=500, output_config={"effort": "low"}),
     "reordered keys": lambda body: body.update(json.loads(json.dumps(body, sort_keys=True))),

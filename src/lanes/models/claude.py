@@ -12,7 +12,7 @@ from pydantic_core import from_json
 
 from .clients import Client, model_prefix, region_of
 from .failures import connection_failure, rejection
-from .interface import ErrorKind, Message, ModelError, OnStart, Receipt, Request
+from .interface import UPSTREAM, UPSTREAM_HEADER, ErrorKind, Message, ModelError, OnStart, Receipt, Request
 from .stream import StreamAccumulator
 
 SILENCE_S = 300
@@ -26,6 +26,15 @@ SILENCES_PER_REPLY = 15
 
 LINGER_S = 0.25
 """A connection is reused only if its response is read to the end, but some gateways leave theirs open."""
+
+_CLOUDS = (
+    anthropic.AsyncAnthropicAWS,
+    anthropic.AsyncAnthropicBedrock,
+    anthropic.AsyncAnthropicBedrockMantle,
+    anthropic.AsyncAnthropicFoundry,
+    anthropic.AsyncAnthropicGoogleCloud,
+    anthropic.AsyncAnthropicVertex,
+)
 
 
 class Claude:
@@ -48,6 +57,8 @@ class Claude:
         self._deadline_s = silence_s * SILENCES_PER_REPLY
         # The cloud clients rewrite the body, so they cannot take it as bytes.
         self._takes_bytes = type(client) is anthropic.AsyncAnthropic
+        # Only a thinking budget makes Claude insist on signed thinking ahead of a call, and none is ever sent.
+        self.takes_written_calls = _reaches_claude(client)
 
     async def send(self, request: Request, on_start: OnStart) -> Message:
         reply = StreamAccumulator(request.receipt, self._region)
@@ -90,6 +101,17 @@ class Claude:
             # The provider does not say whether it bills what it had written by then.
             failure.unbilled, receipt.most_output = False, reply.most_output()
         return failure
+
+
+def _reaches_claude(client: Client) -> bool:
+    """Behind another base URL there may be any model, or a gateway that adds a thinking budget."""
+    if httpx2.Headers(_headers_of(client)).get(UPSTREAM_HEADER) == UPSTREAM:
+        return True
+    return isinstance(client, _CLOUDS) or client.base_url.host == "api.anthropic.com"
+
+
+def _headers_of(client: Client) -> dict[str, str]:
+    return {name: value for name, value in client.default_headers.items() if isinstance(value, str)}
 
 
 async def _pass_on(request: anthropic.APIRequest, call_next: anthropic.AsyncCallNext) -> Any:

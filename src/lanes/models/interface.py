@@ -10,6 +10,9 @@ Message = dict[str, Any]
 
 OnStart = Callable[[Mapping[str, str]], None]
 
+UPSTREAM_HEADER, UPSTREAM = "Laneaudit-Upstream", "anthropic"
+"""On a client, it says that the gateway at its base URL passes requests on to Claude unchanged."""
+
 
 @dataclass(slots=True)
 class Receipt:
@@ -34,6 +37,11 @@ class Request:
 class Model(Protocol):
     async def send(self, request: Request, on_start: OnStart) -> Message:
         """Make one attempt, or raise `ModelError`. Calls `on_start` with the response's headers as the reply begins."""
+
+
+def takes_written_calls(model: Model) -> bool:
+    """Whether it is known to accept tool calls that it did not make. Some reject any that lack signed thinking."""
+    return getattr(model, "takes_written_calls", False)
 
 
 class ErrorKind(Enum):

@@ -11,7 +11,16 @@ from ...lanes.config import LaneConfig
 from ...lanes.conversation import BYTES_PER_TOKEN, NextRequest
 from ...lanes.entries import Replied
 from ...lanes.limits import reply_room
-from ...lanes.models.interface import ErrorKind, Message, Model, ModelError, OnStart, Receipt, Request
+from ...lanes.models.interface import (
+    ErrorKind,
+    Message,
+    Model,
+    ModelError,
+    OnStart,
+    Receipt,
+    Request,
+    takes_written_calls,
+)
 from ...lanes.models.pricing import ModelPricing, Nanos, Quote, Usage, is_regional
 from ...lanes.refusals import unusable_fallback_reason
 from ...lanes.spec import Ending, EndLane
@@ -122,7 +131,13 @@ class Gateway:
 
     async def _attempt(self, wanted: NextRequest, max_tokens: int, lease: CacheLease, permit: Permit) -> Replied:
         config, route, telemetry = self._config, self._route, self._traffic.telemetry
-        body = wanted.conversation.body(config.prefix, max_tokens, tool_free=wanted.tool_free, hourly=self._hourly)
+        body = wanted.conversation.body(
+            config.prefix,
+            max_tokens,
+            tool_free=wanted.tool_free,
+            hourly=self._hourly,
+            fetched=takes_written_calls(self._model),
+        )
         request, began = Request(self._name, wanted.turn, body), anyio.current_time()
         with telemetry.model_call(request, config.prefix.model, max_tokens) as span:
 

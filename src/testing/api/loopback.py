@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from aiohttp import web
 
+from ...lanes.models.interface import UPSTREAM, UPSTREAM_HEADER
 from .server import KEY, Exchange, Server
 from .settings import Settings
 
@@ -44,7 +45,12 @@ class FakeAPI(Settings):
     @property
     def env(self) -> dict[str, str]:
         """The variables that point the SDK, and so the `laneaudit` command, at this API."""
-        return {"ANTHROPIC_BASE_URL": self.url, "ANTHROPIC_API_KEY": KEY, "NO_PROXY": "127.0.0.1"}
+        return {
+            "ANTHROPIC_BASE_URL": self.url,
+            "ANTHROPIC_API_KEY": KEY,
+            "ANTHROPIC_CUSTOM_HEADERS": f"{UPSTREAM_HEADER}: {UPSTREAM}",
+            "NO_PROXY": "127.0.0.1",
+        }
 
     def client(self, **options: Any) -> "AsyncAnthropic":
         """A real SDK client for this API. It keeps no connection open, so it need not be closed."""
@@ -54,6 +60,7 @@ class FakeAPI(Settings):
         transport = httpx2.AsyncHTTPTransport(limits=httpx2.Limits(max_keepalive_connections=0), trust_env=False)
         http_client = DefaultAsyncHttpxClient(transport=transport, trust_env=False)
         defaults: dict[str, Any] = {"api_key": KEY, "max_retries": 0, "http_client": http_client}
+        defaults["default_headers"] = {UPSTREAM_HEADER: UPSTREAM}
         return AsyncAnthropic(base_url=self.url, **(defaults | options))
 
     @property
