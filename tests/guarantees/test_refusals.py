@@ -1,5 +1,7 @@
 """A declined request goes unchanged to the fallback model, within the cap and the policy, or waits for a resume."""
 
+from unittest.mock import ANY
+
 import pytest
 
 from laneaudit import Ending, Policy, resume_audit
@@ -21,9 +23,30 @@ async def test_the_fallback_gets_the_very_same_request_and_keeps_the_lane(audit,
         report = await audit(api)
 
     assert [exchange.model for exchange in api.requests] == [USUAL, USUAL, FALLBACK, FALLBACK]
-    assert model.requests[2].body == model.requests[1].body | {"model": FALLBACK}
+    assert model.requests[2].body == model.requests[1].body | {"model": FALLBACK, "fallback_credit_token": ANY}
     assert (report.complete, len(found(report)), report.lanes["hunter"].model) == (True, 2, FALLBACK)
     assert (report.cost_usd, report.unconfirmed_usd) == (pytest.approx(api.bill_usd), 0)
+
+
+@pytest.mark.parametrize(
+    ("headers", "redeemed"),
+    [
+        ({"Laneaudit-Upstream": "anthropic"}, True),
+        ({"Laneaudit-Upstream": "anthropic", "Anthropic-Beta": "another-2026-01-01"}, True),
+        ({}, False),
+    ],
+)
+async def test_the_fallback_reads_from_the_cache_what_the_model_that_declined_did(audit, headers, redeemed):
+    model = ScriptedModel(FLAW, declined_by_the_usual_model(FLAW))
+
+    with FakeAPI(model, faults=[None, None, Fault.OVERLOADED]) as api:
+        report = await audit(api, client=api.client(default_headers=headers))
+
+    refused, retried = (api.requests[number].usage["cache_read_input_tokens"] for number in (1, 3))
+    assert refused > 0
+    assert retried == refused * redeemed
+    assert ["fallback_credit_token" in prompt.body for prompt in model.requests] == [False, False, redeemed, False]
+    assert (report.complete, report.cost_usd) == (True, pytest.approx(api.bill_usd))
 
 
 async def test_a_refusal_that_stands_is_explained_keeps_what_was_found_and_is_taken_up_by_a_resume(audit, out, found):

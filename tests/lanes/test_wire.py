@@ -83,6 +83,21 @@ async def test_a_prompt_that_is_found_too_long_in_the_stream_counts_as_too_long(
     assert "overflows" in report.lanes["lane"].reason
 
 
+async def test_a_clients_own_betas_are_still_sent(service):
+    betas = []
+
+    def handle(request):
+        betas.extend(request.headers.get_list("anthropic-beta", split_commas=True))
+        return stream(failure("invalid_request_error"))
+
+    headers = {"Laneaudit-Upstream": "anthropic", "Anthropic-Beta": "own-2026-01-01"}
+    async with httpx2.AsyncClient(transport=httpx2.MockTransport(handle)) as http:
+        client = AsyncAnthropic(api_key="dummy", base_url="http://127.0.0.1", http_client=http, default_headers=headers)
+        await run_audit(service, [LANE], client=client)
+
+    assert sorted(betas) == ["fallback-credit-2026-07-01", "own-2026-01-01"]
+
+
 async def test_a_lane_without_tools_sends_neither_tools_nor_a_choice_of_them(service):
     model = ScriptedModel(forever(calls("list_modules")))
     lane = LANE.model_copy(update={"tools": [], "budget": Budget(max_turns=1)})

@@ -105,6 +105,7 @@ MISTAKES = {
         lambda body: (body.update(MARK), [message["content"][-1].update(MARK) for message in body["messages"][:4]]),
         "maximum of 4",
     ),
+    "a credit without its beta": (lambda body: body.update(fallback_credit_token="token"), "not permitted"),
     "temperature": (lambda body: body.update(temperature=0), "temperature"),
     "a thinking budget": (lambda body: body.update(thinking={"type": "enabled", "budget_tokens": 9}), "adaptive"),
     "a forced tool": (lambda body: body.update(tool_choice={"type": "any"}), "forces tool use"),
@@ -125,6 +126,20 @@ async def test_a_mistake_is_rejected_and_not_billed(api, three_turns, mistake, c
     with pytest.raises(anthropic.BadRequestError, match=complaint):
         await ask(api, body)
     assert api.requests[-1].cost_usd == 0
+
+
+async def test_a_credit_for_another_request_is_rejected_unless_it_is_claimed_at_best_effort():
+    body = request(user(text("x" * 4_000, **MARK)), betas=["fallback-credit-2026-07-01"])
+
+    with FakeAPI(ScriptedModel(refuses())) as api:
+        create = api.client().beta.messages.create
+        cold, token = [(await create(**body)).stop_details.fallback_credit_token for _ in range(2)]
+        other = body | {"model": "claude-sonnet-5", "system": "Be brief."}
+        with pytest.raises(anthropic.BadRequestError, match="not for this request"):
+            await create(**other, fallback_credit_token=token)
+        served = await create(**other, fallback_credit_token={"token": token, "mode": "best_effort"})
+
+    assert (cold, served.usage.cache_read_input_tokens) == (None, 0)
 
 
 HARMLESS = {

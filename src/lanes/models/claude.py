@@ -8,7 +8,7 @@ from typing import Any, cast
 import anthropic
 import anyio
 import httpx2
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 
 from .clients import Client, model_prefix, region_of
 from .failures import connection_failure, rejection
@@ -26,6 +26,8 @@ SILENCES_PER_REPLY = 15
 
 LINGER_S = 0.25
 """A connection is reused only if its response is read to the end, but some gateways leave theirs open."""
+
+CREDIT_BETA = "fallback-credit-2026-07-01"
 
 _CLOUDS = (
     anthropic.AsyncAnthropicAWS,
@@ -49,22 +51,25 @@ class Claude:
         if isinstance(client, anthropic.AsyncAnthropicBedrock):
             # The SDK turns AWS's frames into server-sent events only for a client that has middleware.
             client = client.with_middleware(_pass_on)
-        headers = {"Connection": "close"} if local else None
+        # The cloud clients rewrite the body, so they cannot take it as bytes.
+        self._takes_bytes = type(client) is anthropic.AsyncAnthropic
+        # Only a thinking budget makes Claude insist on signed thinking ahead of a call, and none is ever sent.
+        self.takes_written_calls = _reaches_claude(client)
+        self._takes_credit = self._takes_bytes and self.takes_written_calls
+        headers = {"Connection": "close"} if local else {}
+        if self._takes_credit:
+            headers["anthropic-beta"] = ",".join([*_headers_of(client).get_list("anthropic-beta"), CREDIT_BETA])
         self._client = client.with_options(
             max_retries=0, timeout=timeout, open_telemetry=False, default_headers=headers
         )
         self._model_prefix, self._region = model_prefix(client), region_of(client)
         self._deadline_s = silence_s * SILENCES_PER_REPLY
-        # The cloud clients rewrite the body, so they cannot take it as bytes.
-        self._takes_bytes = type(client) is anthropic.AsyncAnthropic
-        # Only a thinking budget makes Claude insist on signed thinking ahead of a call, and none is ever sent.
-        self.takes_written_calls = _reaches_claude(client)
 
     async def send(self, request: Request, on_start: OnStart) -> Message:
         reply = StreamAccumulator(request.receipt, self._region)
         try:
             with anyio.fail_after(self._deadline_s):
-                async with aclosing(await self._post(request.body)) as response:
+                async with aclosing(await self._post(self._body(request))) as response:
                     await _read(response, reply, on_start)
             return reply.message()
         except anthropic.APIStatusError as error:
@@ -76,6 +81,13 @@ class Claude:
             raise ModelError(message, ErrorKind.TRANSIENT, unbilled=False) from error
         except (ValueError, LookupError, TypeError, AttributeError, httpx2.DecodingError) as error:
             raise ModelError(f"The reply was garbled ({error!r:.200}).", ErrorKind.TRANSIENT, unbilled=False) from error
+
+    def _body(self, request: Request) -> bytes:
+        if not (request.credit and self._takes_credit):
+            return request.body
+        # In this mode a token that has expired, or that does not fit, costs only its credit.
+        claim = to_json({"token": request.credit, "mode": "best_effort"})
+        return b'%b,"fallback_credit_token":%b}' % (request.body[:-1], claim)
 
     async def _post(self, body: bytes) -> httpx2.Response:
         payload: dict[str, Any] = {"content": body}
@@ -105,13 +117,13 @@ class Claude:
 
 def _reaches_claude(client: Client) -> bool:
     """Behind another base URL there may be any model, or a gateway that adds a thinking budget."""
-    if httpx2.Headers(_headers_of(client)).get(UPSTREAM_HEADER) == UPSTREAM:
+    if _headers_of(client).get(UPSTREAM_HEADER) == UPSTREAM:
         return True
     return isinstance(client, _CLOUDS) or client.base_url.host == "api.anthropic.com"
 
 
-def _headers_of(client: Client) -> dict[str, str]:
-    return {name: value for name, value in client.default_headers.items() if isinstance(value, str)}
+def _headers_of(client: Client) -> httpx2.Headers:
+    return httpx2.Headers({name: value for name, value in client.default_headers.items() if isinstance(value, str)})
 
 
 async def _pass_on(request: anthropic.APIRequest, call_next: anthropic.AsyncCallNext) -> Any:

@@ -32,6 +32,8 @@ class Request:
     """The JSON body of a streaming `POST /v1/messages`."""
     receipt: Receipt = field(default_factory=Receipt)
     """For the model to fill in, if it can."""
+    credit: str | None = None
+    """The token of the refusal that this retries, with which the provider refunds a second copy of the cache."""
 
 
 class Model(Protocol):

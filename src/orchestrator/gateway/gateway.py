@@ -72,6 +72,8 @@ class Gateway:
         self._name, self._seniority = lane.assignment.name, len(traffic.state.owners)
         self._patience_s = max(config.limits.seconds, LEAST_PATIENCE_S)
         self._hourly, self._sent_at = False, 0.0
+        self._credit: str | None = None
+        """It lasts five minutes, so it is not worth storing."""
 
     @property
     def _config(self) -> LaneConfig:
@@ -138,7 +140,7 @@ class Gateway:
             hourly=self._hourly,
             fetched=takes_written_calls(self._model),
         )
-        request, began = Request(self._name, wanted.turn, body), anyio.current_time()
+        request, began = Request(self._name, wanted.turn, body, credit=self._credit), anyio.current_time()
         with telemetry.model_call(request, config.prefix.model, max_tokens) as span:
 
             def on_start(headers: Mapping[str, str]) -> None:
@@ -162,6 +164,7 @@ class Gateway:
                     Released(self._name, unbilled, self._most_cost(request.receipt, max_tokens))
                 )
                 raise
+            self._credit = (message.get("stop_details") or {}).get("fallback_credit_token")
             if reply.cost:
                 route.regional = route.regional or regional
             for prefix in self._shared_prefixes()[1:]:

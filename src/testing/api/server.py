@@ -20,6 +20,7 @@ from ..rules import InvalidRequestError, check_provider, checked_prefixes
 from ..tokens import Prefix, tokens_in
 from .bill import BILLED_REFUSALS, RATES
 from .cache import PromptCache
+from .credits import Credits, credited
 from .events import content_events, end_events, event, start_events
 from .faults import REJECTIONS, Fault, Rejection, choose_fault
 from .limits import RateLimiter
@@ -62,6 +63,7 @@ class Server:
         self._cache = PromptCache(settings.cache_ttl_s, enabled=settings.cache)
         self._limiter = RateLimiter(settings.limits)
         self._threads = Threads()
+        self._credits = Credits()
         self._attempts: Counter[bytes] = Counter()
 
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
@@ -79,13 +81,14 @@ class Server:
             exchange.ended = time.monotonic()
 
     async def _answer(self, request: web.BaseRequest, body: bytes, exchange: Exchange) -> web.StreamResponse:
-        settings = self._settings
+        settings, betas = self._settings, request.headers.get("anthropic-beta", "")
         if request.headers.get("authorization") != f"Bearer {KEY}" and request.headers.get("x-api-key") != KEY:
             return self._reject(exchange, REJECTIONS[Fault.BAD_KEY])
         if len(body) > MAX_REQUEST_BYTES:
             return self._reject(exchange, Rejection(413, "request_too_large", "The request is larger than 32 MB."))
         try:
             prompt, prefixes = self._read(body, exchange)
+            credit = self._credits.due(prompt, prefixes, betas)
         except InvalidRequestError as error:
             return self._reject(exchange, Rejection(400, "invalid_request_error", str(error)))
         if exchange.model not in self._rates:
@@ -100,11 +103,12 @@ class Server:
         if not settings.own_process:
             settings.model.requests.append(prompt)
         # The prompt is billed before the script runs, since a client that hangs up cancels this task.
-        prompt_usage = cache_use.usage | {"inference_geo": settings.inference_geo}
+        prompt_usage = credited(cache_use.usage, credit) | {"inference_geo": settings.inference_geo}
         self._bill(exchange, {"output_tokens": 0, "server_tool_use": None} | prompt_usage)
         reply = await settings.model.reply_to(prompt)
         message = write_message(reply, prompt, prefixes, settings.bytes_per_token, full_length=settings.full_length)
         message["usage"] |= prompt_usage
+        self._credits.issue(message, prefixes, betas)
         # The server reads the prompt again after each search, and the usage is the sum of those passes.
         searches = (message["usage"]["server_tool_use"] or {}).get("web_search_requests", 0)
         message["usage"]["cache_read_input_tokens"] += searches * prefixes[-1].tokens
