@@ -56,7 +56,7 @@ class RequestPrefix:
 
     @cached_property
     def with_opening_tool(self) -> "RequestPrefix":
-        return replace(self, tools=b"%b%b%b]" % (self.tools[:-1], b"," * self.has_tools, _OPENING_TOOL))
+        return replace(self, tools=b"[%b%b%b" % (_OPENING_TOOL, b"," * self.has_tools, self.tools[1:]))
 
     def _with(self, system: bytes) -> bytes:
         tools = b',"tools":%b' % self.tools if self.has_tools else b""

@@ -88,7 +88,7 @@ async def test_a_lane_of_any_tools_is_served_and_cannot_call_for_its_opening(rep
         report = await run_audit(repo, [lane], client=api.client(), verify=False)
 
     assert report.lanes["lane"].ending is Ending.WRAPPED_UP
-    assert [tool["name"] for tool in model.requests[0].body["tools"]] == [*tools, "laneaudit_opening"]
+    assert [tool["name"] for tool in model.requests[0].body["tools"]] == ["laneaudit_opening", *tools]
     assert model.requests[1].results[0].is_error
 
 
