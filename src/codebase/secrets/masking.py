@@ -79,7 +79,7 @@ def is_secret(found: Candidate) -> bool:
         return "EXAMPLE" not in value and not (value.islower() and _WORDS.fullmatch(value[:200]))
     if found.sign is Sign.PLACE:
         return not re.fullmatch(r"(?i)pass(word)?|pwd?|secret|x+", value)
-    if found.sign is Sign.ANY_KEY or re.search(r"\s", value):
+    if found.sign is Sign.HINT or re.search(r"\s", value):
         # With spaces it is a message or a statement, unless one of its first words is random.
         return any(_is_random(word) and len(re.findall(r"\d", word)) > 1 for word in value.split()[:4])
     if len(value) < 6 or not value.isascii():

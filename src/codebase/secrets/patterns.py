@@ -20,8 +20,8 @@ class Sign(Enum):
     """It stands where only a credential can, as in a URL."""
     NAME = auto()
     """It is a string that is given to, or compared with, a name such as `password`."""
-    ANY_KEY = auto()
-    """It is a long value of some `key`, which is as often a map's as a cipher's."""
+    HINT = auto()
+    """It counts only if it looks random, as a value of some `key`, which is as often a map's as a cipher's."""
     SETTING = auto()
     """The same without quotes, which only a settings file or a shell script allows."""
 
@@ -69,6 +69,8 @@ _STRING = r"""(?:[bruBRU@]?"([^"\n]+)"|[bruBRU]?'([^'\n]+)'|`([^`\n]+)`)"""
 _OPERATOR = r"(?:[:?]?=|[=!]==?|=>|:|\|\||\?\?| or )"
 _GIVEN = rf"""(?:["']?[\])]?(?: *: *&?\w+| +string|\[\])?[ \t]*{_OPERATOR}|["'],|(?:\.equals)?\()"""
 _BARE = r"""([^\s"'`]+)"""
+_LONG = r"""b?["'`]([\w.+/=~-]{12,})["'`]"""
+_DECODER = r"[\w.]*(?i:decode|decodestring|fromhex|unhexlify|frombase64string|atob|buffer\.from|secretstr)"
 
 _OWN = {
     Sign.FORMAT: _FORMATS,
@@ -89,7 +91,14 @@ _OWN = {
         rf"{_NAME}>([^<\s]+)</",
         rf"""(?:["';?&]|; |--)[\w-]*{_NAME}=([^\s"'`;&]+)""",
     ],
-    Sign.ANY_KEY: [
+    Sign.HINT: [
+        # A formatter puts a long value in brackets, on a line of its own.
+        rf"""{_NAME}(?:_[A-Z\d_]+)?(?: *: *[\w\[\]| .]+)? *:?=\s*(?:(?:{_DECODER})?\(|\\|"")\s*{_LONG}""",
+        rf"(?:API_KEY|SECRET|PASSWORD)\w*(?: *: *[\w\[\]| .]+)? *= *{_LONG}",
+        r"""(?i:authorization|x-auth)["']?\]? *[:=,] *["'`](?:\w+ )?([\w.+/=~-]{12,})["'`]""",
+        r"""[?&](?:key|sig)=([\w.%+/=~-]{20,})""",
+        rf"\b(?:Fernet|hmac\.new|AES\.new)\(\s*{_LONG}",
+        rf"(?:\b(?i:jwt)\.(?:sign|verify|encode|decode)|createHmac|BasicAuth|\bauth ?= ?)\([^,()\n]+,\s*{_LONG}",
         rf"""(?i:key)(?:["']?\]?[ \t]*{_OPERATOR}|["'],)\s*b?["']([\w+/=-]{{12,}})["']""",
         r"(?m)^(?:export +)?[A-Z_]*KEY ?[:=] ?([A-Za-z0-9+/=-]{12,})$",
     ],
