@@ -14,6 +14,7 @@ from .essence import Row, essence, rows_of
 from .index import Definition, Edge, Index
 from .repository import Snapshot
 from .repository.kinds import Kind
+from .secrets import seal
 
 MAX_CALLS = 3
 """How far up the callers a guard is looked for."""
@@ -50,7 +51,13 @@ class Fingerprints:
         parts = [self._of_function(function) for function in set(holders.values()) if function]
         if loose := [row for row, function in holders.items() if not function]:
             parts.append(Fingerprint(code=[_digest(essence(self._top_level(lines.path, loose)))]))
-        return Fingerprint.joined(parts)
+        seals = [seal("code", digest) for part in parts for digest in part.code]
+        return Fingerprint.joined([*parts, Fingerprint(seals=[*seals, *self._secrets(lines)])])
+
+    def _secrets(self, lines: Lines) -> Iterator[str]:
+        if (source := self._snapshot.get(lines.path)) and source.original:
+            for number in source.masked_lines.intersection(range(lines.start, lines.end + 1)):
+                yield seal(*("".join(each.lines[number - 1].split()) for each in (source, source.unmasked)))
 
     def _function(self, function: Definition) -> Fingerprint:
         body = self._between(function.path, function.line, function.end_line)

@@ -30,7 +30,7 @@ class Passage(NamedTuple):
     start: int
     end: int
     code: str
-    """A digest of its exact text."""
+    """A digest of its exact text, as a lane is shown it. Reports hold it, so no secret may go into it."""
     ties: str = ""
     """A digest of its direct callers and callees, its guards, and the values and imports that it uses."""
 
@@ -83,7 +83,12 @@ def _ties(workspace: Workspace, cut: Callable[[str], list[Passage]]) -> dict[_Pl
             ties[at(path, function.line)].add(workspace.fingerprints.guards(function))
     for placed, tie in _ties_by_name(workspace, own, cut):
         ties[placed].add(tie)
-    return {placed: _digest(sorted(its - {""})) for placed, its in ties.items() if its != {""}}
+    # Its own text goes in too, so that nobody who lacks that can try guesses at a value that it uses.
+    return {
+        (path, passage): _digest([*snapshot.sources[path].lines[passage.start - 1 : passage.end], *sorted(its - {""})])
+        for (path, passage), its in ties.items()
+        if its != {""}
+    }
 
 
 class Moves:
@@ -153,7 +158,7 @@ def _grouped(passages: _ByPath, key: Callable[[Passage], str]) -> Mapping[str, M
 
 def _cut(workspace: Workspace, path: str) -> list[Passage]:
     """At the edges of classes and of outermost functions."""
-    lines = workspace.snapshot.sources[path].unmasked.lines
+    lines = workspace.snapshot.sources[path].lines
     edges, inside_until = {1, len(lines) + 1}, 0
     for definition in workspace.index.definitions(path):
         if definition.start_line > inside_until and (definition.is_function or definition.is_class):
@@ -185,8 +190,7 @@ def _ties_by_name(
 
 
 def _bindings_in(workspace: Workspace, path: str, passages: Iterable[Passage]) -> Iterator[Binding]:
-    """Unmasked, since a changed secret is a changed value. Only digests come of them."""
-    lines = workspace.snapshot.sources[path].unmasked.lines
+    lines = workspace.snapshot.sources[path].lines
     if suffix_of(path) in _SETTINGS and path in workspace.scope:
         yield from (Binding(path, 1, None, each) for line in lines for each in statements_in(line))
     for passage in passages if is_code(path) else ():

@@ -65,6 +65,10 @@ class Excerpt(Record):
     lines: list[str]
 
 
+WITHHELD = "withheld"
+"""In place of a digest from which a secret could be guessed."""
+
+
 class Fingerprint(Record):
     """Digests of what a flaw depends on, by which a later audit can tell whether that has changed."""
 
@@ -76,6 +80,8 @@ class Fingerprint(Record):
     """Each caller, as far as the call."""
     callees: list[str] = Field(default_factory=list)
     """The project's functions that it calls, since one may be what made the value safe."""
+    seals: list[str] = Field(default_factory=list)
+    """Its code and its secrets once more, under a key that never leaves the machine."""
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
@@ -83,7 +89,17 @@ class Fingerprint(Record):
 
     def changes_since(self, earlier: Self) -> list[str]:
         """The names of the fields that hold something new. A caller or a way in that is gone is no change."""
-        return [name for name, digests in self if not set(digests) <= set(getattr(earlier, name))]
+        known = earlier.model_copy(update={"code": self.code}) if WITHHELD in earlier.code else earlier
+        parts = "code", "guards", "callers", "callees"
+        changed = {name for name in parts if not set(getattr(self, name)) <= {*getattr(known, name), WITHHELD}}
+        if not self.seals_known_to(earlier) <= set(earlier.seals):
+            changed.add("code")
+        return [name for name in parts if name in changed]
+
+    def seals_known_to(self, earlier: Self) -> set[str]:
+        """Those that `earlier` can be compared with, which on another machine is none."""
+        subjects = {each.partition(":")[0] for each in earlier.seals}
+        return {each for each in self.seals if each.partition(":")[0] in subjects}
 
 
 class Reopening(Record):

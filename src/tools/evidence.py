@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, islice
 
 from ..codebase.repository import Removal, Snapshot, Source
+from ..codebase.secrets import MASK
 from ..codebase.workspace import Workspace
 from ..common.errors import ToolError
 from ..common.lines import Lines
@@ -103,7 +104,7 @@ def identify(location: Location, cwe: str | None, twins_above: int = 0) -> str:
 
 
 def unmasked(workspace: Workspace, location: Location) -> Location:
-    """With its quote as it stands on disk. Ids come from this, so that they do not depend on what is masked."""
+    """With its quote as it stands on disk. Ids come from this, and `Redactor` replaces those that hold a secret."""
     source, lines = workspace.snapshot.get(location.path), slice(location.start_line - 1, location.end_line)
     if not source or location.quote != "\n".join(source.lines[lines]):
         return location
@@ -143,7 +144,9 @@ def _readings(quote: str) -> list[list[str]]:
     """The ways to take a quote, most literal first. Each is the pieces that must stand in the source, in order."""
     unfenced = _FENCE.sub("", quote.replace("\r\n", "\n"))
     bare = _MARGIN.sub("", unfenced)
-    readings = ([_squash(piece) for piece in pieces] for pieces in ([quote], [unfenced], [bare], _ELLIPSIS.split(bare)))
+    # A report masks more than a lane is shown, and its quotes are looked for again by a later audit.
+    ways = [quote], [unfenced], [bare], _ELLIPSIS.split(bare), quote.split(MASK)
+    readings = ([_squash(piece) for piece in pieces] for pieces in ways)
     return [[*filter(None, pieces)] for pieces in readings if any(pieces)]
 
 

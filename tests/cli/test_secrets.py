@@ -1,8 +1,11 @@
 """Credentials stay at home. Every value here is made up."""
 
+import hashlib
 import json
 import os
+import re
 import subprocess
+import tomllib
 
 import pytest
 
@@ -133,6 +136,86 @@ def test_a_baseline_follows_a_masked_password_but_does_not_accept_a_new_one(lane
     baseline.write_text(masked)
     password += "again"
     assert len(audit("", "--baseline", baseline)["findings"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("line", "passwords"),
+    [
+        ('PASSWORD = "{}"', ["Winter2031!", "Summer2032!"]),
+        ('PASSWORD = "{}"', ["letmein", "dragon"]),
+        ('login("{}")', ["sesame", "dragon"]),
+    ],
+)
+def test_no_digest_that_is_shared_confirms_a_guess(laneaudit, make_repo, tmp_path, monkeypatch, line, passwords):
+    def digests(password, machine):
+        monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / machine))
+        root, out = make_repo({"a.py": f"{line.format(password)}\nrun(name)\n"}), tmp_path / machine / "run"
+        found = [reports("a.py", line=1, cwe=cwe, title=cwe) for cwe in ("CWE-798", "CWE-89")]
+        model = ScriptedModel(calls("read_file", path="a.py"), *found, reports("a.py", line=2))
+        report = run_audit_sync(root, ["injection"], model=model, verify=False, out=out)
+        assert len(report.findings) == 3
+        texts = [laneaudit("baseline", out).out, *(file.read_text() for file in out.glob("report.*"))]
+        return set(re.findall(r"[0-9a-f]{11,}", "".join(texts)))
+
+    right, wrong = passwords
+    shared = digests(right, "owner")
+
+    assert shared & digests(right, "guesser") == shared & digests(wrong, "another")
+
+
+@pytest.mark.parametrize("password", ["letmein", "Winter2031!"])
+def test_on_another_machine_a_diff_that_changes_an_accepted_password_reopens_it(
+    laneaudit, make_repo, tmp_path, monkeypatch, password
+):
+    def audit(text, *options):
+        root = make_repo({"a.py": text})
+        return laneaudit("audit", root, "--offline", "--format", "json", *options).json
+
+    line, baseline = f'db_password = "{password}"\n', tmp_path / "baseline.toml"
+    commit(make_repo({"a.py": line}))
+    audit(line, "--out", tmp_path / "run")
+    laneaudit("baseline", tmp_path / "run", "--out", baseline)
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "elsewhere"))
+
+    assert len(audit(line, "--baseline", baseline)["suppressed"]) == 1
+    assert audit(f"import os\n{line}", "--baseline", baseline, "--diff", "main")["findings"] == []
+    [changed] = audit(line.replace(password, f"{password}x"), "--baseline", baseline, "--diff", "main")["findings"]
+    assert changed["reopened"]["why"] == "Its code has changed."
+
+
+@pytest.mark.parametrize("password", ["letmein", "Winter2031!"])
+def test_an_id_of_the_real_line_still_matches_and_is_not_repeated(laneaudit, make_repo, tmp_path, password):
+    def audit(text, *options):
+        return laneaudit("audit", make_repo({"a.py": text}), "--offline", "--format", "json", *options)
+
+    line, baseline = f'db_password = "{password}"', tmp_path / "baseline.toml"
+    [found] = audit(line).json["findings"]
+    old = hashlib.sha256(json.dumps(["a.py", None, line.replace(" ", ""), found["cwe"], 0]).encode()).hexdigest()[:12]
+    whole = f"id = '{old}'\ntitle = '{found['title']}'\ncwe = '{found['cwe']}'\npath = 'a.py'\nquote = '{line}'"
+    for entry in (f"id = '{found['id']}'", f"id = '{old}'", whole):
+        baseline.write_text(f"format_version = 1\n[[findings]]\n{entry}\n")
+        assert [each["id"] for each in audit(line, "--baseline", baseline).json["suppressed"]] == [found["id"]]
+
+    changed = audit(line.replace(password, f"{password}x"), "--baseline", baseline)
+    assert changed.json["findings"][0]["reopened"]
+    assert old not in changed.out + audit("x = 1", "--baseline", baseline).out
+
+    audit(line, "--baseline", baseline, "--out", tmp_path / "run")
+    laneaudit("baseline", tmp_path / "run", "--out", baseline)
+    assert [each["id"] for each in tomllib.loads(baseline.read_text())["findings"]] == [found["id"]]
+
+
+@pytest.mark.parametrize("line", ['PASSWORD = "Winter2031!"', 'login("sesame")'])
+def test_a_finding_with_a_masked_quote_is_carried_under_its_id(make_repo, tmp_path, line):
+    root = make_repo({"a.py": f"{line}\n"})
+    model = ScriptedModel(calls("read_file", path="a.py"), reports("a.py", line=1, cwe="CWE-798"))
+    [first] = run_audit_sync(root, ["injection"], model=model, verify=False, out=tmp_path / "run").findings
+    make_repo({"a.py": f"import os\n\n{line}\n"})
+
+    [again] = run_audit_sync(root, ["injection"], model=ScriptedModel(), verify=False, since=tmp_path / "run").findings
+
+    assert (again.id, again.locations[0].start_line) == (first.id, 3)
+    assert again.locations[0].quote == first.locations[0].quote
 
 
 @pytest.mark.parametrize("model", ["offline", ScriptedModel()], ids=["offline", "model"])

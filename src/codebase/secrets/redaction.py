@@ -1,5 +1,6 @@
 """Keeping the passwords that an audit found out of what it shares. This masks more than is masked for the model."""
 
+import hashlib
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -7,7 +8,8 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from ...findings import Finding
+from ...findings import Finding, Fingerprint
+from ...findings.finding import WITHHELD
 from .masking import MASK, Candidate, candidates, is_secret, mask, mask_spans
 from .patterns import Sign
 
@@ -26,6 +28,7 @@ _LITERAL = re.compile(
 _NOT_PROSE = frozenset(
     {
         "id",
+        "fingerprint",
         "path",
         "function",
         "cwe",
@@ -46,17 +49,43 @@ def _is_about_a_credential(cwe: str | None, title: str) -> bool:
     return cwe in _CREDENTIAL_CWES or bool(_CREDENTIAL_TITLE.search(title))
 
 
+def is_masked_id(name: str) -> bool:
+    return name.startswith("m")
+
+
+def shared_id(name: str, path: str, function: str | None, cwe: str | None, masked_quote: str) -> str:
+    """An id is a hash of the real lines, which would confirm a guess at a password. This one is of the masked lines."""
+    if MASK not in masked_quote or is_masked_id(name):
+        return name
+    identity = [path, function or "", cwe or "", "".join(masked_quote.split())]
+    _, dash, number = name.partition("-")
+    return f"m{hashlib.sha256(ascii(identity).encode()).hexdigest()[:11]}{dash}{number}"
+
+
 class Redactor:
     """Masks the secrets that these findings quote, wherever they are repeated, and any other that it recognises."""
 
     def __init__(self, findings: Iterable[Finding]) -> None:
-        self._values = {
-            found.value
+        quoted = [
+            (place, found.value)
             for finding in findings
             for report in (finding, *finding.duplicates)
             for number, place in enumerate(filter(None, [*report.locations, report.guard]))
             for found in _quoted(place.quote or "", not number and _is_about_a_credential(report.cwe, report.title))
-        }
+        ]
+        self._values = {value for _, value in quoted}
+        self._homes = {(place.path, place.function) for place, _ in quoted}
+
+    @property
+    def paths(self) -> set[str]:
+        """The files with a secret that lanes were shown, so that digests of what they were shown depend on it."""
+        return {path for path, _ in self._homes}
+
+    def id_of(self, finding: Finding) -> str:
+        if not finding.locations:
+            return finding.id
+        at = finding.locations[0]
+        return shared_id(finding.id, at.path, at.function, finding.cwe, self._first_quote(finding))
 
     @staticmethod
     def quote(quote: str, cwe: str | None, title: str) -> str:
@@ -86,10 +115,23 @@ class Redactor:
                 for number, place in enumerate(value.locations)
                 for subject in [(None, "") if number else (value.cwe, value.title)]
             ]
-            value = value.model_copy(update={"locations": places})
+            digests = {"id": self.id_of(value), "fingerprint": self._fingerprint(value)}
+            value = value.model_copy(update={"locations": places} | digests)
         if isinstance(value, BaseModel):
             return value.model_copy(update={key: self._redacted(item) for key, item in value if key not in _NOT_PROSE})
         return value
+
+    def _first_quote(self, finding: Finding) -> str:
+        return self.text(self.quote(finding.locations[0].quote or "", finding.cwe, finding.title))
+
+    def _fingerprint(self, finding: Finding) -> Fingerprint | None:
+        """Seals differ from one machine to the next, so they stay only where nothing else shows a change."""
+        if not (prints := finding.fingerprint):
+            return None
+        at, quote = finding.locations[0], self._first_quote(finding)
+        if (at.path, at.function) in self._homes or quote != (at.quote or ""):
+            return prints.model_copy(update={"code": [WITHHELD]})
+        return prints if MASK in quote or WITHHELD in prints.code else prints.model_copy(update={"seals": []})
 
     @cached_property
     def _known(self) -> re.Pattern[str]:

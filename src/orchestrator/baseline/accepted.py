@@ -31,7 +31,7 @@ class Entry(Sighting):
         reason = self.reason.strip()
         if not (changes := self.changes(Sighting.of(finding))):
             return finding.model_copy(update={"suppression": reason or NO_REASON})
-        lapse = {"reopened": Reopening(id=self.id, reason=reason, why=" ".join(changes))}
+        lapse = {"reopened": Reopening(id=self.shared_id, reason=reason, why=" ".join(changes))}
         duplicates = [other.model_copy(update=lapse) for other in finding.duplicates]
         suppression = reason if reason and _is_upheld(finding) else None
         return finding.model_copy(update=lapse | {"duplicates": duplicates, "suppression": suppression})

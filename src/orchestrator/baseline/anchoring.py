@@ -7,11 +7,12 @@ from typing import TypeVar
 
 from ...codebase.essence import without_comments
 from ...codebase.parsing import language_of
+from ...codebase.repository import Change, Source
 from ...codebase.secrets import MASK
 from ...codebase.touched import touched
 from ...codebase.workspace import Workspace
 from ...common.lines import Lines, LineSet
-from .sighting import Sighting, code_of
+from .sighting import Sighting, code_of, fits_mask
 
 Seen = TypeVar("Seen", bound=Sighting)
 
@@ -66,7 +67,15 @@ def _standing(seen: Sighting, workspace: Workspace) -> dict[str, object]:
         "anchored": True,
         "added": change.added if "".join(seen.code) in "".join(unchanged) else [],
         "touched": any(map(edited.count, homes)),
+        "rewritten": _is_rewritten(seen, change, workspace.snapshot.sources[seen.path]),
     }
+
+
+def _is_rewritten(seen: Sighting, change: Change, source: Source) -> bool:
+    """Removed lines are masked as lanes see them, so any edit to a line that is masked there counts."""
+    added = code_of(line for _, start, end in change.added for line in source.unmasked.lines[start - 1 : end])
+    new = set(added).difference(code_of(line for removal in change.removed for line in removal.lines))
+    return any(fits_mask(masked, line) for masked in seen.code if MASK in masked for line in new)
 
 
 def _homes(seen: Sighting, workspace: Workspace) -> list[Lines]:

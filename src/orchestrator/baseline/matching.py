@@ -12,7 +12,7 @@ Keys = Callable[[Sighting], set[Hashable]]
 
 # What stayed in its function is paired first, so that a copy elsewhere cannot take its place.
 _SEARCHES: list[Keys] = [
-    lambda seen: {seen.id, *((seen.home, line) for line in seen.code)},
+    lambda seen: {seen.id, seen.shared_id, *((seen.home, line) for line in seen.code)},
     lambda seen: {(seen.path, line) for line in seen.code},
     lambda seen: {(seen.name, line) for line in seen.code},
     lambda seen: {seen.home},

@@ -1,16 +1,19 @@
 """A flaw as one audit saw it: whether another audit's is the same one, and what has changed about it."""
 
+import glob
 import re
 from collections.abc import Iterable
+from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Annotated, Self
 
 from pydantic import Field, StringConstraints
 
-from ...codebase.secrets import MASK, Redactor
+from ...codebase.secrets import MASK, Redactor, is_masked_id, shared_id
 from ...common.lines import Lines
 from ...common.records import Spec
 from ...findings import Finding, Fingerprint, Severity
+from ...findings.finding import WITHHELD
 from ...findings.merge.weakness import Kinship, kinship
 from ...findings.merge.wording import cosine, terms, vectors
 
@@ -51,6 +54,8 @@ class Sighting(Spec):
     """The quoted code is no longer there, and has not moved."""
     touched: bool = False
     """The audited change edits its function. Without a fingerprint, that is all that is known of a change."""
+    rewritten: bool = False
+    """The audited change may put another secret behind one of its masks."""
 
     @classmethod
     def of(cls, finding: Finding) -> Self:
@@ -69,6 +74,11 @@ class Sighting(Spec):
     def code(self) -> list[str]:
         """With its secrets masked, so that a quote that holds a password matches one that does not."""
         return code_of(Redactor.quote(self.quote, self.cwe, self.title).split("\n"))
+
+    @cached_property
+    def shared_id(self) -> str:
+        """What a report calls it."""
+        return shared_id(self.id, self.path, self.function, self.cwe, Redactor.quote(self.quote, self.cwe, self.title))
 
     @property
     def name(self) -> str:
@@ -99,8 +109,9 @@ class Sighting(Spec):
     def fit(self, found: "Sighting") -> float:
         """How well `found` fits as this flaw reported again: 0 if it is another one."""
         if not self.code or not found.code:
-            return 1 if self.id == found.id else 0
-        shared = 1 if self.id == found.id and MASK in self.quote else _shared_code(self.code, found.code)
+            return 1 if self.id in (found.id, found.shared_id) else 0
+        masked = MASK in self.quote and self.home == found.home and fits_mask("".join(self.code), "".join(found.code))
+        shared = 1 if masked else _shared_code(self.code, found.code)
         if not (self._may_be_at(found) if shared else self._may_be_quoted_as(found)):
             return 0
         # Titles name the function whatever they say about it.
@@ -114,7 +125,14 @@ class Sighting(Spec):
         return shared + wording + (kin is Kinship.RELATED) if same else 0
 
     def _hides_another_secret_than(self, now: "Sighting") -> bool:
-        """Only the id tells what is behind a mask."""
+        """What no seal can tell, the audited change may, or an id that release 0.1.0 made of the real lines."""
+        if self.fingerprint and now.fingerprint:
+            if now.fingerprint.seals_known_to(self.fingerprint):
+                return False
+            if WITHHELD in self.fingerprint.code and (self.gone or (self.touched and self.function)):
+                return True
+        if self.rewritten or is_masked_id(self.id) or is_masked_id(now.id):
+            return self.rewritten
         alike = (self.home, self.cwe, self.code) == (now.home, now.cwe, now.code)
         return alike and MASK in "".join(self.code) and self.id.partition("-")[0] != now.id.partition("-")[0]
 
@@ -139,6 +157,11 @@ class Sighting(Spec):
 def code_of(lines: Iterable[str]) -> list[str]:
     """The lines that say something, without white space."""
     return ["".join(line.split()) for line in lines if re.search(r"\w", line)]
+
+
+def fits_mask(masked: str, text: str) -> bool:
+    """Whether `text` is `masked` with something in the place of each mask."""
+    return fnmatchcase(text, "?*".join(map(glob.escape, masked.split(MASK))))
 
 
 def _shared_code(a: list[str], b: list[str]) -> float:

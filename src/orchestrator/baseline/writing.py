@@ -70,7 +70,7 @@ def write_baseline(
         draft.accept(report.suppressed, "")
     chosen = with_repeats_apart(_chosen(report, named, reason) if named or earlier.strip() else report.findings)
     draft.accept(chosen, reason)
-    fixed = [entry for entry in draft.entries if entry.id in report.fixed]
+    fixed = [entry for entry in draft.entries if {entry.id, entry.shared_id} & {*report.fixed}]
     dropped = [entry.id for entry in fixed if prune or not entry.reason.strip()]
     draft.drop(dropped)
     accepted, text = [finding.id for finding in chosen], draft.text()
@@ -124,12 +124,13 @@ class _Draft:
 
     def accept(self, findings: Sequence[Finding], reason: str) -> None:
         """A finding replaces the entry that it reopened, or the one for the same flaw in the same function."""
-        matches, positions = match(self.entries, findings), {entry.id: n for n, entry in enumerate(self.entries)}
+        matches = match(self.entries, findings)
+        positions = {entry.shared_id: n for n, entry in enumerate(self.entries)}
         for number, finding in sorted(enumerate(findings), key=lambda item: Entry.of(item[1]).position):
             now = Entry.of(finding)
             position = positions.pop(finding.reopened.id if finding.reopened else finding.id, None)
             if position is None and number in matches and self.entries[matches[number]].home == now.home:
-                position = positions.pop(self.entries[matches[number]].id, None)
+                position = positions.pop(self.entries[matches[number]].shared_id, None)
             written = "" if position is None else self.entries[position].reason
             self._put(position, now.model_copy(update={"reason": reason or written or now.reason}))
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ...codebase.leads.repeats import with_repeats_joined
+from ...codebase.passages import Passages
 from ...codebase.secrets import Redactor
 from ...common.listing import some
 from ...findings import Finding, Life, Verdict
@@ -36,8 +37,8 @@ _HOW_LANES_FELL_SHORT = {
 
 def build_report(state: RunState, folder: Path | None = None) -> Report:
     settings, audited = state.settings, state.audit_settings
-    lives = lives_of(state)
-    merged = _with_unique_ids(sorted(with_fixes(lives.present, state), key=lambda each: each.severity.rank))
+    lives, redactor = lives_of(state), Redactor(state.reported)
+    merged = _with_unique_ids(sorted(with_fixes(lives.present, state), key=lambda each: each.severity.rank), redactor)
     standing, suppressed, absent = (settings.baseline or Baseline()).apply(merged)
     findings = [finding for finding in standing if finding.verdict is not Verdict.REJECTED]
     unverified = (
@@ -57,10 +58,11 @@ def build_report(state: RunState, folder: Path | None = None) -> Report:
 
     # Given lanes and rules look for only some flaws, so their silence about one says nothing.
     thorough = not problems and not spared and settings.planned and not audited.offline
-    fixed = [entry.id for entry in absent if thorough and _is_fixed(entry, coverage)]
+    fixed = [entry.shared_id for entry in absent if thorough and _is_fixed(entry, coverage)]
     news = [finding for finding in lives.absent if finding.id not in state.carried.long_fixed]
-    fixed = list(dict.fromkeys([*fixed, *(finding.id for finding in news if finding.life is Life.FIXED)]))
-    missed = [*(entry.id for entry in absent), *(each.id for each in lives.absent if each.life is Life.UNKNOWN)]
+    fixed = list(dict.fromkeys([*fixed, *(redactor.id_of(finding) for finding in news if finding.life is Life.FIXED)]))
+    missed = [entry.shared_id for entry in absent]
+    missed += [redactor.id_of(finding) for finding in lives.absent if finding.life is Life.UNKNOWN]
     roles = dict.fromkeys(lane.role for lane in lanes.values())
     report = Report(
         complete=not problems,
@@ -91,13 +93,17 @@ def build_report(state: RunState, folder: Path | None = None) -> Report:
         open_questions=_open_questions(state),
         coverage=coverage,
         readings=readings_of(state),
-        passages=state.manifest.passages,
+        passages=_without(state.manifest.passages, redactor.paths),
         folder=folder,
         lanes=lanes,
         stages={role: Spending(**_spending(state, (n for n in lanes if lanes[n].role is role))) for role in roles},
         **_spending(state, lanes),
     )
-    return Redactor(state.reported)(report)
+    return redactor(report)
+
+
+def _without(passages: Passages | None, paths: set[str]) -> Passages | None:
+    return passages and {path: its for path, its in passages.items() if path not in paths}
 
 
 def lives_of(state: RunState) -> Lives:
@@ -211,12 +217,12 @@ def _usd_to_finish(state: RunState, unverified: int) -> float:
     return round(usd(cost_to_finish(state, unfinished, unverified)), 2)
 
 
-def _with_unique_ids(findings: list[Finding]) -> list[Finding]:
+def _with_unique_ids(findings: list[Finding], redactor: Redactor) -> list[Finding]:
     """An id names code and a kind of flaw, so two flaws can share one. The later in the file gets a suffix."""
     seen = Counter[str]()
     renamed = {}
     for finding in sorted(findings, key=lambda each: (each.locations[0].start_line, each.title, each.description)):
-        seen[finding.id] += 1
-        if seen[finding.id] > 1:
-            renamed[id(finding)] = finding.model_copy(update={"id": f"{finding.id}-{seen[finding.id]}"})
+        seen[shared := redactor.id_of(finding)] += 1
+        if seen[shared] > 1:
+            renamed[id(finding)] = finding.model_copy(update={"id": f"{finding.id}-{seen[shared]}"})
     return [renamed.get(id(finding), finding) for finding in findings]

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Set
 from itertools import count
 
 from ...codebase.repository import revision_of
+from ...codebase.secrets import Redactor
 from ...codebase.workspace import Workspace
 from ...common.lines import Lines, LineSet
 from ...findings import Finding
@@ -37,8 +38,11 @@ def revise(
     changes = Changes(state.manifest.passages or {}, manifest, workspace)
     lives = lives_of(state)
     findings = _renumbered([*with_fixes(lives.present, state), *lives.absent], state)
+    # An id outlasts the quote that shows it to be of a secret.
+    id_of = Redactor(state.reported).id_of
+    findings = {number: each.model_copy(update={"id": id_of(each)}) for number, each in findings.items()}
     earlier, withdrawn, adopted = [], [], []
-    for each in carry_findings(findings, {finding.id for finding in lives.absent}, changes, settings):
+    for each in carry_findings(findings, set(map(id_of, lives.absent)), changes, settings):
         then = findings[each.number]
         own = [origin for origin in origins(then) if origin in state.findings]
         if own and not each.doubt and edited.isdisjoint(_paths(then)):
