@@ -2,12 +2,8 @@
 # The audit step of action.yml. It hands the exit code on as an output, so that the findings are published first.
 set -euo pipefail
 
-fail() {
-  echo "error: $1" >&2
-  exit 2
-}
-
 here=$(dirname -- "$(realpath -- "$0")")
+source "$here/inputs.sh"
 repo=$(realpath -- "$INPUT_PATH")
 since=${INPUT_SINCE:+$(realpath --canonicalize-missing -- "$INPUT_SINCE")}
 work=$(mktemp -d "$RUNNER_TEMP/laneaudit.XXXXXX")
@@ -20,14 +16,6 @@ option() {
 
 each_line() {
   while read -r line; do option "$1" "$line"; done <<<"$2"
-}
-
-switch() {
-  case ${2,,} in
-    true) echo true ;;
-    false | "") echo false ;;
-    *) fail "The input $1 must be true or false." ;;
-  esac
 }
 
 # A pull request must not choose what is suppressed, or what the lanes are told.

@@ -2,11 +2,9 @@
 # The review step of action.yml. The gate does not depend on it: a fork's token, for one, may not post.
 set -euo pipefail
 
-case $INPUT_REVIEW in
-  [Tt][Rr][Uu][Ee]) ;;
-  [Ff][Aa][Ll][Ss][Ee] | "") exit 0 ;;
-  *) echo "error: The input review must be true or false." >&2 && exit 2 ;;
-esac
+source "$(dirname -- "$(realpath -- "$0")")/inputs.sh"
+review=$(switch review "$INPUT_REVIEW")
+$review || exit 0
 
 # The audit has already said why, if it could not start.
 [[ -f $FOLDER/report.json ]] || exit 0
