@@ -37,6 +37,10 @@ class GitError(SetupError):
     """Git is missing, failed or stalled."""
 
 
+class NoGitError(GitError):
+    """The checkout may be sound, but git was not there to answer."""
+
+
 class Tracked(NamedTuple):
     object_id: str
     regular: bool
@@ -66,7 +70,7 @@ class Git:
             return None
         if program := installed_program("git", checkout):
             return cls(program, checkout, folder)
-        raise GitError("Git was not found on the PATH, outside the repository. Install it.")
+        raise NoGitError("Git was not found on the PATH, outside the repository. Install it.")
 
     @cached_property
     def refusal(self) -> str | None:
@@ -225,9 +229,9 @@ class Git:
                 timeout=TIMEOUT_S,
             )
         except subprocess.TimeoutExpired:
-            raise GitError(f"Git gave no answer in {TIMEOUT_S} seconds.") from None
+            raise NoGitError(f"Git gave no answer in {TIMEOUT_S} seconds.") from None
         except (OSError, ValueError) as error:
-            raise GitError(f"Git could not be run: {error}.") from None
+            raise NoGitError(f"Git could not be run: {error}.") from None
         if done.returncode not in success:
             raise GitError(f"Git said: {escape(done.stderr).strip()[:300] or 'nothing found'}.")
         return done.stdout

@@ -14,7 +14,7 @@ from .credentials import CredentialFile, credential_line, is_for_development
 from .dependencies import Dependencies
 from .disk import escape, read_bytes
 from .generated import compiled_copies
-from .git import Git, GitError
+from .git import Git, GitError, NoGitError
 from .globs import MAX_GLOB_CHARS, fits, fixed_part, matcher
 from .history import MergeBase
 from .kinds import OPTIONAL, Kind
@@ -49,6 +49,10 @@ def take_snapshot(root: Path, scope: Scope | None = None, *, skip: Sequence[Path
     places = [Path(os.path.realpath(path)) for path in skip]
     skipped = {escape(place.relative_to(folder).as_posix()) for place in places if place.is_relative_to(folder)}
     return _Survey(folder, scope, skipped).take()
+
+
+def _has_ignore_file(root: Path) -> bool:
+    return any((folder / ".gitignore").is_file() for folder in (root, *root.parents))
 
 
 class _Survey:
@@ -92,6 +96,9 @@ class _Survey:
         except GitError as error:
             if self.scope.diff is not None:
                 raise
+            # What a working copy ignores is often private, and only git can tell it from source that matches too.
+            if isinstance(error, NoGitError) and _has_ignore_file(self.root):
+                raise SetupError(f"Cannot tell which files .gitignore keeps out of the audit. {error}") from None
             self.warnings.append(f".gitignore is not applied, so build output may be in scope. {error}")
             return None, set()
 

@@ -145,6 +145,17 @@ def test_a_broken_checkout_is_audited_with_a_warning(make_repo):
     assert snapshot.warnings[0].startswith(".gitignore is not applied")
 
 
+def test_without_git_a_checkout_is_refused_if_it_may_hold_ignored_files(make_checkout, make_repo, monkeypatch):
+    root = make_checkout({"a.py": "x"})
+    monkeypatch.setenv("PATH", "")
+    assert list(take_snapshot(root).sources) == ["a.py"]
+
+    make_repo({".gitignore": "customers.py", "customers.py": "x"})
+
+    with pytest.raises(SetupError, match=r"Cannot tell which files \.gitignore keeps out.* Install it"):
+        take_snapshot(root)
+
+
 def test_nothing_that_the_repository_configures_or_ships_is_run(make_checkout, make_repo, git, tmp_path, monkeypatch):
     marker, program = tmp_path / "marker", tmp_path / "repo/bin/git"
     root = make_checkout({"a.py": "x\n", ".gitattributes": "* filter=f diff=d"})
