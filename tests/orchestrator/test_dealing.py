@@ -39,13 +39,14 @@ async def test_only_hunters_that_can_finish_start_and_the_printed_resume_finishe
 
 
 async def test_every_part_gets_a_hunter_before_any_gets_a_second(make_repo):
-    model = ScriptedModel(READ)
-    with FakeAPI(model, full_length=True) as api:
+    with FakeAPI(ScriptedModel(READ), full_length=True) as api:
         report = await run_audit(make_repo(modules(6)), client=api.client(), tier="quick", max_usd=3)
 
-    openings = [prompt.opening for prompt in model.requests if prompt.role is Role.HUNT and not prompt.turn]
+    # In the order of dealing, since lanes that start together reach the API in any order.
+    parts = [name.partition("/")[0] for name in hunters(report)]
     assert report.complete
-    assert len(set(openings[:3])) == 3
+    assert sorted(parts[:3]) == ["part-1", "part-2", "part-3"]
+    assert len(parts) > 3
 
 
 async def test_depth_that_the_cap_did_not_buy_is_stated_and_a_higher_cap_takes_it_up(make_repo):
