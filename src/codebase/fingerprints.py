@@ -5,7 +5,7 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from ..common.lines import Lines
@@ -14,7 +14,7 @@ from .essence import Row, essence, rows_of
 from .index import Definition, Edge, Index
 from .repository import Snapshot
 from .repository.kinds import Kind
-from .secrets import seal
+from .secrets import has_bare_values, seal, without_values
 
 MAX_CALLS = 3
 """How far up the callers a guard is looked for."""
@@ -44,13 +44,15 @@ class Fingerprints:
         self._ways_in = cache(self._read_ways_in)
         self._calls = cache(self._read_calls)
         self._text = cache(self._read_text)
+        self._without_values = cache(without_values)
 
     def of(self, lines: Lines) -> Fingerprint:
         """That of each function that the lines are in, or else of the top-level code around them."""
         holders = {row: self._function_at(lines.path, row.number) for row in self._between(*lines)}
         parts = [self._of_function(function) for function in set(holders.values()) if function]
         if loose := [row for row, function in holders.items() if not function]:
-            parts.append(Fingerprint(code=[_digest(essence(self._top_level(lines.path, loose)))]))
+            rows = self._top_level(lines.path, loose)
+            parts.append(Fingerprint(code=[_digest(essence(rows))], outline=[self._outline(lines.path, rows)]))
         seals = [seal("code", digest) for part in parts for digest in part.code]
         return Fingerprint.joined([*parts, Fingerprint(seals=[*seals, *self._secrets(lines)])])
 
@@ -77,7 +79,12 @@ class Fingerprints:
             guards=self._ways_in(function, MAX_CALLS) if is_reached else [],
             callers=_few(map(self._lead_up, self._calls(function))),
             callees=_few(_digest(self._text(each)) for each in self._called(function)),
+            outline=[self._outline(function.path, self._rows_of(function), around)],
         )
+
+    def _outline(self, path: str, *parts: list[Row]) -> str:
+        blank = partial(self._without_values, bare_values=has_bare_values(path))
+        return _digest(*(essence([row._replace(text=blank(row.text)) for row in rows]) for rows in parts))
 
     def _read_ways_in(self, function: Definition, calls: int) -> list[str]:
         """For each way to the function, all the guards on it. So a new way counts only if it is guarded otherwise."""
@@ -164,8 +171,11 @@ class Fingerprints:
         return _digest(essence(_nameless(_nameless(rows, caller.name, caller.line), call.callee.name, call.line)))
 
     def _read_text(self, definition: Definition) -> str:
+        return essence(self._rows_of(definition))
+
+    def _rows_of(self, definition: Definition) -> list[Row]:
         rows = self._between(definition.path, definition.start_line, definition.end_line)
-        return essence(_nameless(rows, definition.name, definition.line))
+        return _nameless(rows, definition.name, definition.line)
 
     def _statements_by_scope(self, path: str) -> dict[Definition | None, list[_Statement]]:
         """Only an assignment or an import goes on over several rows, so that a block is not one statement."""

@@ -82,6 +82,8 @@ class Fingerprint(Record):
     """The project's functions that it calls, since one may be what made the value safe."""
     seals: list[str] = Field(default_factory=list)
     """Its code and its secrets once more, under a key that never leaves the machine."""
+    outline: list[str] = Field(default_factory=list)
+    """Its code without what could be a secret. On another machine, it stands in for a withheld `code`."""
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
@@ -92,7 +94,9 @@ class Fingerprint(Record):
         known = earlier.model_copy(update={"code": self.code}) if WITHHELD in earlier.code else earlier
         parts = "code", "guards", "callers", "callees"
         changed = {name for name in parts if not set(getattr(self, name)) <= {*getattr(known, name), WITHHELD}}
-        if not self.seals_known_to(earlier) <= set(earlier.seals):
+        seals = self.seals_known_to(earlier)
+        by_outline = not seals and WITHHELD in earlier.code and earlier.outline
+        if set(self.outline).difference(earlier.outline) if by_outline else seals.difference(earlier.seals):
             changed.add("code")
         return [name for name in parts if name in changed]
 

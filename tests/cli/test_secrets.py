@@ -144,6 +144,9 @@ def test_a_baseline_follows_a_masked_password_but_does_not_accept_a_new_one(lane
         ('PASSWORD = "{}"', ["Winter2031!", "Summer2032!"]),
         ('PASSWORD = "{}"', ["letmein", "dragon"]),
         ('login("{}")', ["sesame", "dragon"]),
+        ("login(`{}`)", ["sesame", "dragon"]),
+        ('run("mysql --password={} shop")', ["sesame", "dragon"]),
+        ("PIN = {}", ["4711", "1234"]),
     ],
 )
 def test_no_digest_that_is_shared_confirms_a_guess(laneaudit, make_repo, tmp_path, monkeypatch, line, passwords):
@@ -181,6 +184,32 @@ def test_on_another_machine_a_diff_that_changes_an_accepted_password_reopens_it(
     assert audit(f"import os\n{line}", "--baseline", baseline, "--diff", "main")["findings"] == []
     [changed] = audit(line.replace(password, f"{password}x"), "--baseline", baseline, "--diff", "main")["findings"]
     assert changed["reopened"]["why"] == "Its code has changed."
+
+
+@pytest.mark.parametrize("head", ["def find():\n", "if __name__:\n"], ids=["function", "script"])
+def test_on_another_machine_an_edit_beside_a_weak_password_reopens_what_was_accepted(
+    laneaudit, make_repo, tmp_path, monkeypatch, head
+):
+    def audit(text, *options):
+        return laneaudit("audit", make_repo({"a.py": text}), "--offline", "--format", "json", *options).json
+
+    source = (
+        f"from flask import request\n{head}"
+        '    name = request.args["name"]\n'
+        "    assert name.isalnum()\n"
+        '    db = connect(password="letmein")\n'
+        '    db.execute("SELECT * FROM users WHERE name = " + name)\n'
+    )
+    baseline = tmp_path / "baseline.toml"
+    audit(source, "--out", tmp_path / "run")
+    laneaudit("baseline", tmp_path / "run", "--out", baseline)
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "elsewhere"))
+
+    assert len(audit(f"# Users\n{source}", "--baseline", baseline)["suppressed"]) == 2
+    unguarded = audit(source.replace(".isalnum()", ""), "--baseline", baseline)["findings"]
+    assert {each["cwe"]: each["reopened"]["why"] for each in unguarded} == dict.fromkeys(
+        ["CWE-89", "CWE-798"], "Its code has changed."
+    )
 
 
 @pytest.mark.parametrize("password", ["letmein", "Winter2031!"])

@@ -120,7 +120,7 @@ async def test_a_baseline_holds_no_code_but_the_quote(baseline):
     [entry] = read_baseline(baseline).entries
 
     lengths = {name: {len(digest) for digest in digests} for name, digests in entry.fingerprint}
-    assert lengths == {"code": {16}, "guards": {16}, "callers": {16}, "callees": {16}, "seals": set()}
+    assert lengths == {"code": {16}, "guards": {16}, "callers": {16}, "callees": {16}, "seals": set(), "outline": set()}
 
 
 async def test_a_finding_that_comes_back_worse_is_reopened_in_every_report(repo, baseline):

@@ -2,7 +2,7 @@
 
 from .masking import MASK, Span, find_secrets, has_bare_values, mask, mask_spans
 from .patterns import patterns_version
-from .redaction import Redactor, is_masked_id, shared_id
+from .redaction import Redactor, is_masked_id, shared_id, without_values
 from .seals import seal
 
 __all__ = [
@@ -17,4 +17,5 @@ __all__ = [
     "patterns_version",
     "seal",
     "shared_id",
+    "without_values",
 ]

@@ -62,6 +62,17 @@ def shared_id(name: str, path: str, function: str | None, cwe: str | None, maske
     return f"m{hashlib.sha256(ascii(identity).encode()).hexdigest()[:11]}{dash}{number}"
 
 
+def without_values(line: str, *, bare_values: bool) -> str:
+    """With every value masked that a finding on this line could show to be a secret."""
+    spans = [(found.start, found.end) for found in candidates(line, bare_values=True)]
+    spans += [
+        literal.span(2 if literal[2] else 4)
+        for literal in _LITERAL.finditer(line.encode(errors="replace"))
+        if literal[2] or bare_values or literal[4][:1].isdigit()
+    ]
+    return mask_spans(line, spans)
+
+
 class Redactor:
     """Masks the secrets that these findings quote, wherever they are repeated, and any other that it recognises."""
 
@@ -131,7 +142,9 @@ class Redactor:
         at, quote = finding.locations[0], self._first_quote(finding)
         if (at.path, at.function) in self._homes or quote != (at.quote or ""):
             return prints.model_copy(update={"code": [WITHHELD]})
-        return prints if MASK in quote or WITHHELD in prints.code else prints.model_copy(update={"seals": []})
+        if WITHHELD in prints.code:
+            return prints
+        return prints.model_copy(update={"outline": [], "seals": prints.seals if MASK in quote else []})
 
     @cached_property
     def _known(self) -> re.Pattern[str]:
