@@ -83,7 +83,9 @@ def _has_anything_to_carry(run: Path) -> bool:
 def earlier_report(run: Path) -> Report:
     """That of a run to go on from, which is left as it is. Raises `SetupError`."""
     if (run / JOURNAL_FILE).is_file():
-        report = build_report(replay(rows_in(run)))
+        state = replay(rows_in(run))
+        # A report is shared, so it lacks the passages of a file with a weak password, which would pass for changed.
+        report = build_report(state).model_copy(update={"passages": state.manifest.passages})
     else:
         report = _parsed(run / "report.json" if run.is_dir() else run)
     if report.passages is None:

@@ -247,6 +247,17 @@ def test_a_finding_with_a_masked_quote_is_carried_under_its_id(make_repo, tmp_pa
     assert again.locations[0].quote == first.locations[0].quote
 
 
+def test_a_weak_password_does_not_make_its_file_pass_for_changed(make_repo, tmp_path):
+    root = make_repo({"a.py": 'def connect():\n    login("sesame")\n\n\ndef total(text):\n    eval(text)\n'})
+    model = ScriptedModel(calls("read_file", path="a.py"), reports("a.py", 2, cwe="CWE-798"), reports("a.py", 6))
+    run_audit_sync(root, ["injection"], model=model, out=tmp_path / "run")
+
+    again = run_audit_sync(root, ["injection"], model=ScriptedModel(), since=tmp_path / "run")
+
+    assert [finding.life for finding in again.findings] == ["still_there"] * 2
+    assert (again.lanes, again.passages) == ({}, {})
+
+
 @pytest.mark.parametrize("model", ["offline", ScriptedModel()], ids=["offline", "model"])
 def test_a_committed_credential_file_is_a_finding(make_repo, model):
     live = {".env": f"DEBUG=1\nAPI_KEY={VALUE}\n", "tests/server.key": KEY}
