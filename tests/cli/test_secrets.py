@@ -247,6 +247,19 @@ def test_a_finding_with_a_masked_quote_is_carried_under_its_id(make_repo, tmp_pa
     assert again.locations[0].quote == first.locations[0].quote
 
 
+def test_a_new_password_does_not_take_the_id_of_a_carried_one_that_looks_the_same(laneaudit, make_repo, tmp_path):
+    def ids(passwords, *options):
+        root = make_repo({"a.py": "".join(f'connect(password="{password}")\n' for password in passwords)})
+        found = laneaudit("audit", root, "--offline", "--format", "json", *options).json["findings"]
+        return [each["id"] for each in sorted(found, key=lambda each: each["locations"][0]["start_line"])]
+
+    first, second = ids(["Winter2031!", "Summer2032!"], "--out", tmp_path / "run")
+
+    again = ids(["Winter2031!", "Summer2032!", "Autumn2033!"], "--since", tmp_path / "run")
+
+    assert again == [first, second, f"{first}-3"]
+
+
 def test_a_weak_password_does_not_make_its_file_pass_for_changed(make_repo, tmp_path):
     root = make_repo({"a.py": 'def connect():\n    login("sesame")\n\n\ndef total(text):\n    eval(text)\n'})
     model = ScriptedModel(calls("read_file", path="a.py"), reports("a.py", 2, cwe="CWE-798"), reports("a.py", 6))

@@ -218,11 +218,19 @@ def _usd_to_finish(state: RunState, unverified: int) -> float:
 
 
 def _with_unique_ids(findings: list[Finding], redactor: Redactor) -> list[Finding]:
-    """An id names code and a kind of flaw, so two flaws can share one. The later in the file gets a suffix."""
-    seen = Counter[str]()
-    renamed = {}
-    for finding in sorted(findings, key=lambda each: (each.locations[0].start_line, each.title, each.description)):
-        seen[shared := redactor.id_of(finding)] += 1
-        if seen[shared] > 1:
-            renamed[id(finding)] = finding.model_copy(update={"id": f"{finding.id}-{seen[shared]}"})
+    """An id names code and a kind of flaw, so two flaws can share one. The newer, or the later, gets a suffix."""
+
+    def seniority(finding: Finding) -> tuple[bool, int, str, str]:
+        return finding.life is Life.NEW, finding.locations[0].start_line, finding.title, finding.description
+
+    seen, renamed = Counter[str](), {}
+    names = {id(finding): redactor.id_of(finding) for finding in findings}
+    taken = set(names.values())
+    for finding in sorted(findings, key=seniority):
+        seen[name := names[id(finding)]] += 1
+        if seen[name] > 1:
+            # A carried finding keeps the suffix that an earlier audit gave it.
+            while f"{name}-{seen[name]}" in taken:
+                seen[name] += 1
+            renamed[id(finding)] = finding.model_copy(update={"id": f"{finding.id}-{seen[name]}"})
     return [renamed.get(id(finding), finding) for finding in findings]
