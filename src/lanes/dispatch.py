@@ -77,7 +77,7 @@ async def _run(number: int, state: LaneState, config: LaneConfig, tracer: Tracer
     context = ToolContext(
         config.workspace, call.lane, config.scope, assignment.topics, known, state.notes, state.findings
     )
-    context.attempts = state.attempts
+    context.attempts, context.secrets = state.attempts, assignment.secrets
     with tracer.tool_call(call, state.turns, number) as span:
         if await _denied(call, config):
             error: str | None = "denied"

@@ -89,6 +89,8 @@ class Assignment(Record):
     """The findings that it is to check or compare, in groups, as its focus numbers them."""
     patch: list[Edit] = Field(default_factory=list)
     """It reads the source with these changes made."""
+    secrets: list[str] = Field(default_factory=list)
+    """What findings have shown to be secrets, which its patch must not repeat."""
     listed: list[list[Origin]] = Field(default_factory=list)
     """The reports that it may group freely, each with those already merged into it, as its focus numbers them."""
     share_usd: float | None = None

@@ -36,3 +36,5 @@ class ToolContext:
     effects: Effects = field(default_factory=Effects)
     attempts: Sequence[Attempt] = ()
     """The fixes that the lane has submitted."""
+    secrets: Sequence[str] = field(default=(), repr=False)
+    """For a lane that writes a patch, what findings have shown to be secrets."""

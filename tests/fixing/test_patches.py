@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from laneaudit import render, take_snapshot
+from laneaudit.testing import ScriptedModel, reports
 from laneaudit.tools.fixing.patch import make_patch, replacements_of
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
@@ -60,6 +61,17 @@ async def test_a_committed_secret_is_removed_by_a_patch_that_does_not_repeat_it(
     assert secret.encode() not in fixing.apply()
     assert (fixing.root / "app.py").read_text() == "import os\n\nPASSWORD = os.environ['A']\n"
     assert all(secret not in render(fixing.report, each) for each in ("json", "markdown", "sarif"))
+
+
+@pytest.mark.parametrize(("old", "new"), [("'sesame'", "os.environ['A']"), ("import os", "import os, sys")])
+async def test_a_literal_that_only_a_finding_shows_to_be_a_secret_is_not_in_the_patch(fixing, old, new):
+    source = "import os\n\nlogin('sesame')\n"
+    await fixing.audit({"app.py": source}, model=ScriptedModel(reports("app.py", 3, cwe="CWE-798")))
+
+    await fixing.fix(fixing.submits({"path": "app.py", "old": old, "new": new}, test=None))
+
+    assert b"sesame" not in fixing.apply()
+    assert (fixing.root / "app.py").read_text() == source.replace(old, new)
 
 
 @pytest.mark.parametrize(

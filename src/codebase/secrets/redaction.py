@@ -76,7 +76,7 @@ def without_values(line: str, *, bare_values: bool) -> str:
 class Redactor:
     """Masks the secrets that these findings quote, wherever they are repeated, and any other that it recognises."""
 
-    def __init__(self, findings: Iterable[Finding]) -> None:
+    def __init__(self, findings: Iterable[Finding] = (), *, values: Iterable[str] = ()) -> None:
         quoted = [
             (place, found.value)
             for finding in findings
@@ -84,7 +84,7 @@ class Redactor:
             for number, place in enumerate(filter(None, [*report.locations, report.guard]))
             for found in _quoted(place.quote or "", not number and _is_about_a_credential(report.cwe, report.title))
         ]
-        self._values = {value for _, value in quoted}
+        self.values = {*values, *(value for _, value in quoted)}
         self._homes = {(place.path, place.function) for place, _ in quoted}
 
     @property
@@ -105,7 +105,11 @@ class Redactor:
 
     def text(self, text: str) -> str:
         text = mask(text, bare_values=False)
-        return self._known.sub(MASK, text) if any(value in text for value in self._values) else text
+        return self._known.sub(MASK, text) if any(value in text for value in self.values) else text
+
+    def line(self, line: str) -> str:
+        """A line of source that no finding need quote."""
+        return self.text(self.quote(line, None, ""))
 
     def __call__(self, shared: Shared) -> Shared:
         """A copy of a record, or of lists and dictionaries of them, with all its prose and quotes masked."""
@@ -149,7 +153,7 @@ class Redactor:
     @cached_property
     def _known(self) -> re.Pattern[str]:
         """A plain word such as `admin` is masked only where it is given as a value, or prose would lose its sense."""
-        values = sorted(self._values, key=len, reverse=True)
+        values = sorted(self.values, key=len, reverse=True)
         words = "|".join(re.escape(value) for value in values if _is_plain(value)) or "(?!)"
         others = "|".join(re.escape(value) for value in values if not _is_plain(value)) or "(?!)"
         given = (

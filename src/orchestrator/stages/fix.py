@@ -45,8 +45,10 @@ class _Job(NamedTuple):
 
 def _fixers(state: RunState, workspace: Workspace) -> list[Assignment]:
     new = [job for job in _jobs(state) if job.lane not in state.lanes]
-    earlier = _best(state) if new else {}
-    return [_fixer(job, earlier.get(job.finding.id), state.settings, workspace) for job in new]
+    if not new:
+        return []
+    earlier, secrets = _best(state), sorted(Redactor(state.reported).values)
+    return [_fixer(job, earlier.get(job.finding.id), secrets, state.settings, workspace) for job in new]
 
 
 def _rechecks(state: RunState, workspace: Workspace) -> list[Assignment]:
@@ -112,7 +114,9 @@ def _jobs(state: RunState) -> Iterator[_Job]:
         yield _Job(finding, finding.id if asked[finding.id] == 1 else f"{finding.id}.{asked[finding.id]}")
 
 
-def _fixer(job: _Job, earlier: Attempt | None, settings: Settings, workspace: Workspace) -> Assignment:
+def _fixer(
+    job: _Job, earlier: Attempt | None, secrets: list[str], settings: Settings, workspace: Workspace
+) -> Assignment:
     finding, snapshot = job.finding, workspace.snapshot
     around = LineSet(
         Lines(at.path, max(1, at.start_line - CONTEXT_LINES), min(file.line_count, at.end_line + CONTEXT_LINES))
@@ -131,6 +135,7 @@ def _fixer(job: _Job, earlier: Attempt | None, settings: Settings, workspace: Wo
         files=sorted({place.path for place in finding.locations}),
         background="\n\n".join(background)[:MAX_SHOWN_CHARS],
         subjects=[origins(finding)],
+        secrets=secrets,
     )
 
 

@@ -28,9 +28,10 @@ class Patch(NamedTuple):
     """The same as a lane would see it: decoded, and with secrets masked."""
 
 
-def make_patch(snapshot: Snapshot, texts: Mapping[str, str]) -> Patch:
-    """Raises `ToolError` for a change that no patch can carry."""
-    parts = [_file_patch(snapshot, path, text) for path, text in texts.items()]
+def make_patch(snapshot: Snapshot, texts: Mapping[str, str], secrets: Sequence[str] = ()) -> Patch:
+    """`secrets` are those that only a finding tells. Raises `ToolError` for a change that no patch can carry."""
+    redactor = Redactor(values=secrets)
+    parts = [_file_patch(snapshot, path, text, redactor) for path, text in texts.items()]
     return Patch(b"".join(part.content for part in parts), "".join(part.text for part in parts))
 
 
@@ -49,7 +50,7 @@ def replacements_of(snapshot: Snapshot, texts: Mapping[str, str]) -> list[Replac
     return replacements
 
 
-def _file_patch(snapshot: Snapshot, path: str, text: str) -> Patch:
+def _file_patch(snapshot: Snapshot, path: str, text: str, redactor: Redactor) -> Patch:
     source = snapshot.sources.get(path)
     shown = source.text if source else ""
     saved = read_bytes(snapshot.root, path) if source else b""
@@ -71,19 +72,20 @@ def _file_patch(snapshot: Snapshot, path: str, text: str) -> Patch:
     # Without a `diff --git` line, paths start at the folder where it is applied, even one deep in a checkout.
     header = b"--- %s\n+++ %s\n" % (_quoted(b"a/" + name) if source else b"/dev/null", _quoted(b"b/" + name))
     readable = (header + b"".join(hunks)).decode()
-    if plain := _hunks_without_secrets(source, saved, fixed):
+    if plain := _hunks_without_secrets(source, saved, fixed, redactor):
         return Patch(header + plain, readable)
-    return Patch(_as_comment(readable) + _delta(_folder_in_checkout(snapshot) + name, saved, fixed), readable)
+    delta = _delta(_folder_in_checkout(snapshot) + name, saved, fixed)
+    return Patch(_as_comment(readable, redactor) + delta, readable)
 
 
-def _hunks_without_secrets(source: Source | None, saved: bytes, fixed: bytes) -> bytes | None:
+def _hunks_without_secrets(source: Source | None, saved: bytes, fixed: bytes, redactor: Redactor) -> bytes | None:
     """With as much context as can be shown. Git needs one line of it, and every line that is removed."""
     old, new = _lines(saved), _lines(fixed)
 
     def is_secret(number: int) -> bool:
         # Reports mask a weak password too, though lanes are shown it.
         line = source.lines[number] if source else ""
-        return MASK in line or Redactor.quote(line, None, "") != line
+        return MASK in line or redactor.line(line) != line
 
     # Git counts lines otherwise in UTF-16, and where a carriage return alone ends them.
     if source and len(old) != source.line_count:
@@ -125,9 +127,9 @@ def _delta(name: bytes, old: bytes, new: bytes) -> bytes:
     return header + b"\n".join(rows) + b"\n\n"
 
 
-def _as_comment(readable: str) -> bytes:
+def _as_comment(readable: str, redactor: Redactor) -> bytes:
     lines = ["This change is in git's binary form, which leaves out a secret. It does this:", *split_lines(readable)]
-    return "".join(f"# {Redactor.quote(line, None, '')}\n" for line in lines).encode()
+    return "".join(f"# {redactor.line(line)}\n" for line in lines).encode()
 
 
 def _folder_in_checkout(snapshot: Snapshot) -> bytes:

@@ -44,7 +44,7 @@ def submit_fix(proving: Proving | None) -> Tool:
             raise ToolError("That changes nothing. Give `edits`, a `test`, or both.")
         if not tests.keys().isdisjoint(patched):
             raise ToolError("A patch that edits its own test proves nothing.")
-        patch = await anyio.to_thread.run_sync(make_patch, snapshot, patched | tests)
+        patch = await anyio.to_thread.run_sync(make_patch, snapshot, patched | tests, context.secrets)
         await anyio.to_thread.run_sync(check_syntax, snapshot, patched | tests)
 
         path = next(iter(tests), None)
