@@ -52,7 +52,13 @@ def take_snapshot(root: Path, scope: Scope | None = None, *, skip: Sequence[Path
 
 
 def _has_ignore_file(root: Path) -> bool:
-    return any((folder / ".gitignore").is_file() for folder in (root, *root.parents))
+    """Above `root` as far as the top of its checkout, or anywhere below."""
+    for folder in (root, *root.parents):
+        if (folder / ".gitignore").is_file():
+            return True
+        if os.path.lexists(folder / ".git"):
+            break
+    return any(".gitignore" in files for _, _, files in os.walk(root))
 
 
 class _Survey:

@@ -145,12 +145,14 @@ def test_a_broken_checkout_is_audited_with_a_warning(make_repo):
     assert snapshot.warnings[0].startswith(".gitignore is not applied")
 
 
-def test_without_git_a_checkout_is_refused_if_it_may_hold_ignored_files(make_checkout, make_repo, monkeypatch):
+@pytest.mark.parametrize("folder", [".", "backend"])
+def test_without_git_a_checkout_is_refused_if_it_may_hold_ignored_files(make_checkout, make_repo, monkeypatch, folder):
     root = make_checkout({"a.py": "x"})
+    (root.parent / ".gitignore").write_text("Outside the checkout, so it does not count.")
     monkeypatch.setenv("PATH", "")
     assert list(take_snapshot(root).sources) == ["a.py"]
 
-    make_repo({".gitignore": "customers.py", "customers.py": "x"})
+    make_repo({f"{folder}/.gitignore": "customers.py", f"{folder}/customers.py": "x"})
 
     with pytest.raises(SetupError, match=r"Cannot tell which files \.gitignore keeps out.* Install it"):
         take_snapshot(root)
