@@ -31,6 +31,12 @@ def contest(work: Folder, checkout: Path, scabench: Path, project: str) -> None:
 
 
 @app.command()
+def sherlock(work: Folder, checkout: Path, reports: Path) -> None:
+    """Add a contest whose judged reports are in the format of the `merge` measure. It needs a scope.txt."""
+    work.add_sherlock(checkout.name, checkout, reports)
+
+
+@app.command()
 def release(work: Folder, checkout: Path, advisories: Path) -> None:
     """Add a release with published flaws."""
     work.add_release(checkout.name, checkout, advisories)

@@ -51,6 +51,15 @@ class Work:
         labels = [Label(severity=flaw["severity"], text=f"{flaw['title']}\n{flaw['description']}") for flaw in judged]
         self._add(name, checkout, labels)
 
+    def add_sherlock(self, name: str, checkout: Path, reports: Path) -> None:
+        """`reports` has one on each line, with the judges' issue as its `group`, such as H-1. The first stands for it."""
+        labels = {}
+        for report in map(json.loads, reports.read_bytes().splitlines()):
+            severity = "high" if report["group"].startswith("H") else "medium"
+            text = f"{report['title']}\n{report['description']}"
+            labels.setdefault(report["group"], Label(severity=severity, text=text))
+        self._add(name, checkout, list(labels.values()))
+
     def add_release(self, name: str, checkout: Path, advisories: Path) -> None:
         """The scope is the first flaw's files and the code nearest to them by path. Every flaw inside it counts."""
         flaws = json.loads(advisories.read_bytes())["findings"]

@@ -11,11 +11,24 @@ from .judging import Rulings
 
 SERIOUS = "critical", "high", "medium"
 POOLED = "plain, pooled"
+COLUMNS = [
+    "Auditor",
+    "Known flaws found",
+    "Highs",
+    "Found and rated medium or more",
+    "Valid findings",
+    "Of medium or more",
+    "Lanes",
+    "Characters read",
+    "Written",
+]
 
 
 @dataclass
 class Score:
     found: set[tuple[str, int]] = field(default_factory=set)
+    found_serious: set[tuple[str, int]] = field(default_factory=set)
+    """Those that it rated medium or more, since a reader may stop there."""
     cases: set[str] = field(default_factory=set)
     reported: int = 0
     valid: int = 0
@@ -40,6 +53,7 @@ def scores(work: Work, comparison: str) -> dict[str, Score]:
             for score in (by_arm[arm], *([by_arm[POOLED]] if arm.startswith("plain") else [])):
                 score.cases.add(name)
                 score.found |= {(name, label) for ruling in own for label in ruling.labels}
+                score.found_serious |= {(name, label) for ruling in serious for label in ruling.labels}
                 score.reported += len(own)
                 score.serious += len(serious)
                 score.valid += sum(ruling.holds for ruling in own)
@@ -51,19 +65,21 @@ def scores(work: Work, comparison: str) -> dict[str, Score]:
 
 
 def tables(work: Work, by_arm: dict[str, Score]) -> str:
-    labels = {(name, n): label for name in work.names for n, label in enumerate(work.labels(name), 1)}
+    names = sorted({name for score in by_arm.values() for name in score.cases})
+    labels = {(name, n): label for name in names for n, label in enumerate(work.labels(name), 1)}
     highs = {flaw for flaw, label in labels.items() if label.severity == "high"}
 
     def share(found, among, cases):
         return f"{len(found & among)} of {sum(name in cases for name, _ in among)}"
 
     totals = table(
-        ["Auditor", "Found", "Highs", "Valid findings", "Of medium or more", "Lanes", "Characters read", "Written"],
+        COLUMNS,
         (
             [
                 arm,
                 share(score.found, set(labels), score.cases),
                 share(score.found, highs, score.cases),
+                len(score.found_serious),
                 f"{score.valid:,} of {score.reported:,}",
                 f"{score.serious_valid} of {score.serious} ({score.serious_valid / max(1, score.serious):.0%})",
                 score.lanes,
@@ -78,7 +94,7 @@ def tables(work: Work, by_arm: dict[str, Score]) -> str:
         (
             [name, len(work.labels(name))]
             + [sum(at == name for at, _ in s.found) if name in s.cases else "" for s in by_arm.values()]
-            for name in work.names
+            for name in names
         ),
     )
     plain = by_arm.get(POOLED, Score()).found & highs
