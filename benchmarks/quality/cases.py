@@ -52,7 +52,7 @@ class Work:
         self._add(name, checkout, labels)
 
     def add_sherlock(self, name: str, checkout: Path, reports: Path) -> None:
-        """`reports` has one on each line, with the judges' issue as its `group`, such as H-1. The first stands for it."""
+        """A report's `group` is the judges' issue, such as H-1. The first report of each stands for it."""
         labels = {}
         for report in map(json.loads, reports.read_bytes().splitlines()):
             severity = "high" if report["group"].startswith("H") else "medium"
