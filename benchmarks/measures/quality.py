@@ -18,11 +18,11 @@ SOURCE = "def total(order):\n    return eval(order.formula)\n"
 FLAW = {"title": "Code injection", "severity": "high", "place": "app.py:2", "description": "A formula is evaluated."}
 
 
-def measure(inputs: Inputs, quick: bool) -> Result:
-    work = Work(inputs.folder / "quality")
+def measure(inputs: Inputs, quick: bool, folder: str = "quality") -> Result:
+    work = Work(inputs.folder / folder)
     if quick:
         rehearse(inputs, work)
-    inputs.matching(f"quality/keys/{COMPARISON}/*.json")
+    inputs.matching(f"{folder}/keys/{COMPARISON}/*.json")
     return Result(table=scores.tables(work, scores.scores(work, COMPARISON)))
 
 
